@@ -1,0 +1,91 @@
+"""The one renderer: frames, cropped, scaled and outlined, for captioning, training and scoring."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from motionatlas_dagster.media.clip import Clip, Pixels
+from motionatlas_dagster.media.folder import resize
+from motionatlas_dagster.media.track import Size, Track
+
+Window = tuple[int, int, int, int]
+"""x1, y1, x2, y2 in the clip's pixels; x2 and y2 are exclusive."""
+
+OUTLINE_RGB = (0, 255, 0)
+OUTLINE_WIDTH = 3
+MAX_PIXELS = 224 * 32 * 32
+JPEG_QUALITY = 90
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A wish for some frames of a clip. Those in `outlined` must each have a region in `track`."""
+
+    frames: Sequence[int]
+    track: Track | None = None
+    outlined: Collection[int] = ()
+    window: Window | None = None
+    max_pixels: int = MAX_PIXELS
+    min_side: int = 0
+    """A smaller window is enlarged until its longer side has this many pixels, so the outline does not bury it."""
+
+    def size(self, clip: Clip) -> Size:
+        x1, y1, x2, y2 = self.window or (0, 0, *clip.size)
+        width, height = x2 - x1, y2 - y1
+        scale = min(max(1, self.min_side / max(width, height)), math.sqrt(self.max_pixels / (width * height)))
+        return max(1, int(width * scale + 1e-6)), max(1, int(height * scale + 1e-6))
+
+
+def evenly_spaced(count: int, wanted: int) -> list[int]:
+    """`wanted` of `count` positions, the first and last among them, by the released evaluator's rule."""
+    if count <= wanted:
+        return list(range(count))
+    return [index * (count - 1) // max(1, wanted - 1) for index in range(wanted)]
+
+
+def render(clip: Clip, shots: Sequence[Shot]) -> list[list[bytes]]:
+    """Each shot's frames as JPEGs, in time order, from one pass over the clip."""
+    finished = dict(render_each(clip, shots))
+    return [finished.get(number, []) for number in range(len(shots))]
+
+
+def render_each(clip: Clip, shots: Sequence[Shot]) -> Iterator[tuple[int, list[bytes]]]:
+    """As `render`, but hand over (shot number, JPEGs) as soon as a shot is whole, so that few are held at once."""
+    wanting: dict[int, list[int]] = defaultdict(list)
+    for number, shot in enumerate(shots):
+        for frame in set(shot.frames):
+            wanting[frame].append(number)
+    sizes = {clip.size if shot.window else shot.size(clip) for shot in shots}
+    started: dict[int, list[bytes]] = defaultdict(list)
+    for frame, pixels in clip.read(wanting, sizes.pop() if len(sizes) == 1 else clip.size):
+        for number in wanting[frame]:
+            started[number].append(encode_jpeg(draw(clip, shots[number], frame, pixels)))
+            if frame == max(shots[number].frames):
+                yield number, started.pop(number)
+
+
+def draw(clip: Clip, shot: Shot, frame: int, pixels: Pixels) -> Pixels:
+    """One frame of a shot. `pixels` is the whole picture, at the clip's own size if the shot has a window."""
+    x1, y1, x2, y2 = shot.window or (0, 0, *clip.size)
+    size = shot.size(clip)
+    picture = resize(pixels[y1:y2, x1:x2] if shot.window else pixels, size)
+    if shot.track is None or frame not in shot.outlined:
+        return picture
+    across, down = shot.track.size[0] / clip.size[0], shot.track.size[1] / clip.size[1]
+    mask = shot.track.mask(frame, size, (x1 * across, y1 * down, x2 * across, y2 * down))
+    if not mask.any():
+        # The entity fell between the samples of a reduced picture; it still gets its mark.
+        left, top, right, bottom = shot.track.box(frame, clip.size)
+        column, row = ((left + right) / 2 - x1) * size[0] / (x2 - x1), ((top + bottom) / 2 - y1) * size[1] / (y2 - y1)
+        mask[min(max(int(row), 0), size[1] - 1), min(max(int(column), 0), size[0] - 1)] = True
+    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    return np.asarray(cv2.drawContours(picture.copy(), contours, -1, OUTLINE_RGB, OUTLINE_WIDTH))
+
+
+def encode_jpeg(pixels: Pixels) -> bytes:
+    _, data = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
+    return data.tobytes()

@@ -1,0 +1,57 @@
+"""What every back end is asked, and what it answers."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from motionatlas_dagster.media.picture import Picture
+
+
+@dataclass(frozen=True)
+class Question:
+    """One user turn: each picture after its label, then the prompt. Pictures lead so that they form a shared prefix."""
+
+    prompt: str
+    pictures: tuple[Picture, ...] = ()
+    sample: int = 0
+    """Tells apart independent samples of one question. It is part of the cache key."""
+    temperature: float = 0.0
+    opening: str = ""
+    """Words that a local model's answer is made to start with. The reply includes them. Remote models ignore it."""
+    max_new_tokens: int = 512
+    """Where a local model stops. Remote models have their own setting, since theirs includes reasoning."""
+    pictures_reused: bool = False
+    """Further questions will follow about the same pictures, so caching them as a prefix pays."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """A question and the form its answer must take: free text where none of the three is given."""
+
+    question: Question
+    schema: dict[str, Any] | None = None
+    """The reply's text is JSON of this schema."""
+    continuations: tuple[str, ...] = ()
+    """Local chat models only. The reply's text is a JSON list: each one's mean log-likelihood a token after `opening`."""
+    hypotheses: tuple[str, ...] = ()
+    """Entailment models only; the prompt is the premise. The reply's text is a JSON list of probabilities, one
+    [entailment, neutral, contradiction] for each."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    input_tokens: int = 0
+    """All of them, those read from or written to a prefix cache included."""
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    cut_off: bool = False
+    """A local model reached `max_new_tokens`. Remote back ends raise instead."""
+
+
+class Backend(Protocol):
+    def identity(self) -> dict[str, Any]:
+        """All that makes this model answer differently from another, as JSON values. It loads no weights."""
+
+    def send(self, request: Request) -> Reply:
+        """One attempt. Raises CallFailed or RunStopped."""

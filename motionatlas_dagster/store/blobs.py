@@ -1,0 +1,71 @@
+"""Where the workspace's bytes live. Keys are relative paths with forward slashes."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from motionatlas_dagster.errors import RunStopped
+
+
+class Store(Protocol):
+    """A picklable, thread-safe map from keys to bytes. A reader sees a whole value or none."""
+
+    def read(self, key: str) -> bytes:
+        """Raises FileNotFoundError where there is no such key."""
+
+    def write(self, key: str, data: bytes) -> None: ...
+
+    def exists(self, key: str) -> bool: ...
+
+    def keys(self, folder: str) -> Iterator[str]:
+        """Every key below `folder`, at any depth, in no set order."""
+
+    def delete(self, key: str) -> None: ...
+
+    def uri(self, key: str) -> str:
+        """The path or URL by which another program finds the key."""
+
+
+@dataclass(frozen=True)
+class FolderStore:
+    root: Path
+
+    def read(self, key: str) -> bytes:
+        return (self.root / key).read_bytes()
+
+    def write(self, key: str, data: bytes) -> None:
+        write_atomically(self.root / key, data)
+
+    def exists(self, key: str) -> bool:
+        return (self.root / key).is_file()
+
+    def keys(self, folder: str) -> Iterator[str]:
+        for parent, _, names in os.walk(self.root / folder):
+            prefix = Path(parent).relative_to(self.root).as_posix()
+            yield from (f"{prefix}/{name}" for name in names if not name.startswith("."))
+
+    def delete(self, key: str) -> None:
+        (self.root / key).unlink(missing_ok=True)
+
+    def uri(self, key: str) -> str:
+        return str(self.root / key)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Leave `path` holding either what it held or all of `data`, whatever happens on the way."""
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise RunStopped(f"{path}: cannot write: {error.strerror}. What was stored before is intact.") from error

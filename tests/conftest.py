@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pytest
+
+# Nothing under test may leave this machine or crowd out the other test process.
+os.environ.update(DAGSTER_DISABLE_TELEMETRY="1", AWS_EC2_METADATA_DISABLED="true", OMP_NUM_THREADS="1")
+for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "MOTIONATLAS_HOME"):
+    os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real clips and cases, which are licensed apart from the project and kept beside the checkout."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "samples").is_dir():
+        pytest.skip("the real samples (../shared/samples) are absent")
+    return folder
