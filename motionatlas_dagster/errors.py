@@ -28,3 +28,7 @@ class SetupError(RunStopped):
     """No further work can succeed until a setting changes: a bad key, an unknown model, a broken prompt."""
 
     exit_code = 2
+
+
+class Deferred(MotionAtlasError):
+    """A call was queued for a provider's batch. The item is tried again once the batch is collected."""
