@@ -1,0 +1,153 @@
+"""The layouts that can be read: recognise one, list its videos, say what it holds."""
+
+import dataclasses
+import itertools
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from motionatlas_dagster.errors import InputError
+from motionatlas_dagster.hashing import digest
+from motionatlas_dagster.media.reader import open_clip
+from motionatlas_dagster.sources.davis import DAVIS, YOUTUBE_VOS
+from motionatlas_dagster.sources.files import Folder
+from motionatlas_dagster.sources.layout import Layout, Scan
+from motionatlas_dagster.sources.listing import Entity, Listing, Problem
+from motionatlas_dagster.sources.mot import MOT
+from motionatlas_dagster.sources.records import RECORDS
+
+FORMATS: dict[str, Layout] = {
+    "records": RECORDS,
+    "youtube-vos": YOUTUBE_VOS,
+    "davis": DAVIS,
+    "mot": MOT,
+}
+"""A folder that fits several is taken for the first."""
+
+MAX_DEPTH = 4
+"""How far below the given folder a layout may begin: splits, shards and classes each add a level."""
+MAX_FOLDERS_A_LEVEL = 200
+CHECK_SECONDS = 3.0
+
+
+def recognise(path: Path) -> str:
+    """The name of the layout at `path`, or nearest below it."""
+    level = [_start(path)]
+    for _ in range(MAX_DEPTH + 1):
+        found: dict[str, Path] = {}
+        for folder in level:
+            if name := next((name for name, layout in FORMATS.items() if _holds(layout, folder)), None):
+                found.setdefault(name, folder.path)
+        if len(found) > 1:
+            places = ", ".join(f"{name} in {place}" for name, place in found.items())
+            raise InputError(f"{path}: holds several layouts ({places}). Add one of those folders, or give --format")
+        if found:
+            return next(iter(found))
+        level = list(
+            itertools.islice(filter(None, map(_open, (p for f in level for p in _below(f)))), MAX_FOLDERS_A_LEVEL)
+        )
+    expected = "".join(f"\n  {name}: {layout.expects}" for name, layout in FORMATS.items())
+    raise InputError(f"{path}: found no known layout. Expected one of:{expected}")
+
+
+def scan(path: Path, format: str, cache: Path) -> Iterator[Listing | Problem]:
+    """One listing or problem for each video, in a set order. `cache` is a folder for the indexes of big files.
+
+    A fault in a file that describes many videos raises InputError: what was read of them before should not be dropped.
+    """
+    if not (layout := FORMATS.get(format)):
+        raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
+    start, names, empty = _start(path), set(), True
+    context = Scan(start.path, cache)
+    for folder in _folders(start, layout, MAX_DEPTH):
+        for found in layout.read(folder, context):
+            empty = False
+            if isinstance(found, Listing):
+                if found.video in names:
+                    found = _renamed(found, folder.path.relative_to(start.path))
+                names.add(found.video)
+            yield found
+    if empty:
+        raise InputError(f"{path}: found no video in the {format} layout. Expected {layout.expects}")
+
+
+@dataclass(frozen=True)
+class Summary:
+    videos: int
+    entities: int
+    problems: tuple[Problem, ...]
+    checked: int
+    """The videos that were opened and had their annotations checked. A run may find problems in the rest."""
+    estimated: bool
+    """Whether `entities` is scaled up from the checked videos."""
+
+
+def summarise(path: Path, format: str, cache: Path) -> Summary:
+    """List every video, and read as many in full as a few seconds allow."""
+    problems: list[Problem] = []
+    videos = checked = sound = promised = uncounted = 0
+    spent = 0.0
+    for listing in scan(path, format, cache):
+        if isinstance(listing, Problem):
+            problems.append(listing)
+            continue
+        videos += 1
+        if spent > CHECK_SECONDS:
+            promised += listing.entity_count or 0
+            uncounted += listing.entity_count is None
+            continue
+        began = time.process_time()
+        for found in _check(listing):
+            if isinstance(found, Problem):
+                problems.append(found)
+            else:
+                sound += 1
+        checked += 1
+        spent += time.process_time() - began
+    entities = sound + promised + round(uncounted * sound / max(1, checked))
+    return Summary(videos, entities, tuple(problems), checked, uncounted > 0)
+
+
+def _check(listing: Listing) -> Iterator[Entity | Problem]:
+    try:
+        yield from listing.entities(open_clip(listing.media, listing.fps))
+    except InputError as error:
+        yield Problem(listing.video, str(error))
+
+
+def _start(path: Path) -> Folder:
+    path = path.resolve() if path.name in ("", "..") else path.absolute()
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    return Folder(path) if path.is_dir() else Folder(path.parent, only=path.name)
+
+
+def _holds(layout: Layout, folder: Folder) -> bool:
+    return (layout.in_files or not folder.only) and bool(layout.holds(folder))
+
+
+def _below(folder: Folder) -> list[Path]:
+    return [] if folder.only else folder.folders()
+
+
+def _open(path: Path) -> Folder | None:
+    """None for a folder that may not be read, such as lost+found."""
+    try:
+        return Folder(path)
+    except InputError:
+        return None
+
+
+def _folders(folder: Folder, layout: Layout, depth: int) -> Iterator[Folder]:
+    if _holds(layout, folder):
+        yield folder
+    elif depth:
+        for below in filter(None, map(_open, _below(folder))):
+            yield from _folders(below, layout, depth - 1)
+
+
+def _renamed(listing: Listing, place: Path) -> Listing:
+    """Two splits can use one name; the later video is known by its folder too."""
+    video = (place if place.name == listing.video else place / listing.video).as_posix()
+    return dataclasses.replace(listing, video=video, stamp=digest(listing.stamp, video))

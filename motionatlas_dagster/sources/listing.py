@@ -1,0 +1,59 @@
+"""What every reader yields: one cheap listing for each video, which reads its entities on demand."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from motionatlas_dagster.errors import InputError
+from motionatlas_dagster.media.clip import Clip
+from motionatlas_dagster.media.track import Track
+
+
+@dataclass(frozen=True)
+class Entity:
+    entity_id: str
+    track_id: str
+    """The dataset's own id."""
+    track: Track
+    """Has at least one region, and no frame outside the clip."""
+    label: str = ""
+    expressions: tuple[str, ...] = ()
+    """The dataset's phrases that refer to this entity."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """An entity, video or line that cannot be used. The reason names the file, the place and the cause."""
+
+    item: str
+    reason: str
+
+
+Read = Callable[[str, Clip], Iterable[Entity | Problem]]
+"""Reads one video's annotations, given the video's name and its clip. It must survive pickling."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    video: str
+    """Unique in the source."""
+    media: Path
+    fps: float | None
+    stamp: str
+    """Changes when this video's files or annotations change, and not when another video's do."""
+    read: Read
+    entity_count: int | None = None
+    """Set where it is known without reading the annotations."""
+
+    def entities(self, clip: Clip) -> Iterator[Entity | Problem]:
+        """Read the annotations and check them against the clip. Yields at least one item."""
+        empty = True
+        try:
+            for found in self.read(self.video, clip):
+                empty = False
+                yield found
+        except InputError as error:
+            yield Problem(self.video, str(error))
+        else:
+            if empty:
+                yield Problem(self.video, f"{self.media}: its annotations mark no entity")

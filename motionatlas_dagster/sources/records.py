@@ -1,0 +1,207 @@
+"""The MotionAtlas record: one entity a row, as JSONL or Parquet."""
+
+import itertools
+import json
+import posixpath
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, BeforeValidator, Field
+
+from motionatlas_dagster import limits
+from motionatlas_dagster.errors import InputError
+from motionatlas_dagster.hashing import digest
+from motionatlas_dagster.media.clip import Clip
+from motionatlas_dagster.sources.drafts import Draft
+from motionatlas_dagster.sources.files import Folder, composed, open_text, reading, stamp_of
+from motionatlas_dagster.sources.index import Indexed, IndexWriter, indexed
+from motionatlas_dagster.sources.layout import Layout, Scan, guarded, missing
+from motionatlas_dagster.sources.listing import Entity, Listing, Problem
+from motionatlas_dagster.sources.values import Id, Loose, Rate, Side, parse
+
+
+def _decoded(value: Any) -> Any:
+    """Parquet files often keep nested values as JSON text."""
+    return json.loads(value) if isinstance(value, str) else value
+
+
+class _Record(Loose):
+    video: str = Field(min_length=1)
+    id: Id | None = None
+    track: Id | None = Field(None, validation_alias=AliasChoices("track", "track_id"))
+    source: str | None = None
+    label: str | None = None
+    expressions: list[str] | None = None
+    fps: Rate | None = None
+    annotation: Any
+
+
+class _Frame(Loose):
+    frame_idx: int
+    mask: Annotated[Any, BeforeValidator(_decoded)] = None
+    bbox: list[float] | None = None
+
+
+class _Frames(Loose):
+    frames: list[_Frame]
+    size: tuple[Side, Side] | None = None
+    """Height and width of the picture in which boxes were measured, if that is not the video."""
+
+
+class _Body(Loose):
+    annotation: Annotated[_Frames, BeforeValidator(_decoded)]
+
+
+def _record_files(folder: Folder) -> list[Path]:
+    files = folder.annotation_files(".jsonl", ".ndjson", ".parquet")
+    return files if folder.only else [file for file in files if _has_records(file)]
+
+
+def _has_records(file: Path) -> bool:
+    try:
+        rows = (row for _, row in itertools.islice(_rows(file), 20))
+        return any(isinstance(row, dict) and "video" in row and "annotation" in row for row in rows)
+    except InputError:
+        # Reading it again will tell the user what is wrong with it.
+        return True
+
+
+def _rows(file: Path) -> Iterator[tuple[str, Any]]:
+    """Each row's place and value; the value is an InputError where a line is not JSON."""
+    return _parquet_rows(file) if file.suffix.lower() == ".parquet" else _json_rows(file)
+
+
+def _json_rows(file: Path) -> Iterator[tuple[str, Any]]:
+    with open_text(file) as text:
+        for number, line in enumerate(iter(partial(text.readline, limits.MAX_RECORD_BYTES), ""), 1):
+            if len(line) == limits.MAX_RECORD_BYTES:
+                raise InputError(f"{file}, line {number}: longer than the limit of {limits.MAX_RECORD_BYTES >> 20} MB")
+            # Joining files leaves a byte-order mark at the start of a line.
+            if line := line.lstrip("\ufeff").strip():
+                try:
+                    row = json.loads(line)
+                except (ValueError, RecursionError) as error:
+                    row = InputError(f"not valid JSON ({getattr(error, 'msg', error)}); write one whole record a line")
+                yield f"line {number}", row
+
+
+def _parquet_rows(file: Path) -> Iterator[tuple[str, Any]]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with reading(file), pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False) as table:
+            columns = [name for name in table.schema_arrow.names if name in (*_Record.model_fields, "track_id")]
+            batches = table.iter_batches(16, columns=columns, use_threads=False)
+            for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
+                yield f"row {number}", row
+    except pa.ArrowException as error:
+        raise InputError(f"{file}: not a readable Parquet file: {error}") from error
+
+
+def _fill(files: list[Path], index: IndexWriter) -> None:
+    for file in files:
+        for place, row in _rows(file):
+            try:
+                if isinstance(row, InputError):
+                    raise row
+                _add(index, parse(_Record, row), file, place)
+            except InputError as error:
+                named = isinstance(row, dict) and row.get("id") is not None and not index.recall(["id", str(row["id"])])
+                index.problem(str(row["id"]) if named else f"{file.name}, {place}", f"{file}, {place}: {error}")
+
+
+def _add(index: IndexWriter, record: _Record, file: Path, place: str) -> None:
+    video = posixpath.normpath(composed(record.video).replace("\\", "/"))
+    fps = index.recall(["fps", video, record.source])
+    if record.fps and fps and record.fps != fps:
+        raise InputError(f"`fps` is {record.fps:g}, but an earlier record of {video} says {fps:g}")
+    if record.id and (first := index.recall(["id", record.id])):
+        raise InputError(f"duplicate id {record.id!r}, first used in {first}")
+    if record.id:
+        index.note(["id", record.id], f"{file.name}, {place}")
+    index.note(["fps", video, record.source], fps or record.fps)
+    index.video([video, record.source], {"fps": fps or record.fps})
+    # No line number goes in: a record added above must not change this video's digest.
+    index.add([video, record.source], dict(record) | {"file": file.name})
+
+
+def _read(folder: Folder, scan: Scan) -> Iterator[Listing | Problem]:
+    files = _record_files(folder)
+    if len({file.suffix.lower() == ".parquet" for file in files}) > 1:
+        raise InputError(f"{folder.path}: holds records both as JSONL and as Parquet; name the file to read")
+    found = indexed(scan.cache, "records", files, partial(_fill, files))
+    for video, group in itertools.groupby(found, lambda entry: isinstance(entry, Indexed) and entry.key[0]):
+        places: dict[tuple[str, Path | None], list[Indexed]] = {}
+        for entry in group:
+            if isinstance(entry, Problem):
+                yield entry
+            else:
+                places.setdefault(_locate(entry, folder, scan), []).append(entry)
+        for (name, media), entries in places.items():
+            if media:
+                yield from guarded(name, partial(_listing, name, media, folder.path, entries))
+            else:
+                yield from (missing(ids[0], folder.path / str(video)) for ids, _ in _named(name, entries))
+
+
+def _locate(entry: Indexed, folder: Folder, scan: Scan) -> tuple[str, Path | None]:
+    """The release keeps each video's path under its own dataset, which may be a folder named as in `source`."""
+    video, source = entry.key
+    for name in (video, f"{source}/{video}") if source else (video,):
+        if media := scan.finder.find(name, folder.path, scan.root):
+            return name, media
+    return video, None
+
+
+def _listing(video: str, media: Path, folder: Path, entries: list[Indexed]) -> Listing:
+    stamp = digest(stamp_of(media), [entry.digest for entry in entries])
+    fps = next((entry.header["fps"] for entry in entries if entry.header["fps"]), None)
+    return Listing(video, media, fps, stamp, partial(_entities, folder, entries), sum(entry.count for entry in entries))
+
+
+def _named(video: str, entries: list[Indexed]) -> Iterator[tuple[tuple[str, str], dict[str, Any]]]:
+    """Each record with its entity id and track id. Without either, a video's records are numbered from 0."""
+    for position, record in enumerate(record for entry in entries for record in entry.items()):
+        track_id = record["track"] or record["id"] or str(position)
+        yield (record["id"] or f"{video}:{track_id}", track_id), record
+
+
+def _entities(folder: Path, entries: list[Indexed], video: str, clip: Clip) -> Iterator[Entity | Problem]:
+    if sum(entry.count for entry in entries) > limits.MAX_ENTITIES_PER_VIDEO:
+        raise InputError(f"{clip.path}: more than the limit of {limits.MAX_ENTITIES_PER_VIDEO:,} entities a video")
+    used: set[str] = set()
+    for position, ((entity_id, track_id), record) in enumerate(_named(video, entries), 1):
+        file = folder / record["file"]
+        if entity_id in used:
+            yield Problem(f"{video}, record {position}", f"{file}: duplicate id {entity_id!r}")
+            continue
+        used.add(entity_id)
+        draft = Draft(
+            entity_id, track_id, clip, file, clip.stored_size, record["label"] or "", record["expressions"] or []
+        )
+        with draft.at(f"record {entity_id}"):
+            _add_frames(draft, parse(_Body, record).annotation)
+        yield draft.finish()
+
+
+def _add_frames(draft: Draft, annotation: _Frames) -> None:
+    if annotation.size:
+        draft.box_size = annotation.size[1], annotation.size[0]
+    for frame in annotation.frames:
+        with draft.at(f"record {draft.entity_id}, frame {frame.frame_idx}"):
+            if frame.model_fields_set == {"frame_idx"}:
+                raise InputError("has neither `mask` nor `bbox`; give either as null where the entity is not visible")
+            # Parquet can spell a missing struct as a struct of nulls.
+            mask = None if isinstance(frame.mask, dict) and not any(frame.mask.values()) else frame.mask
+            if frame.bbox and not mask:
+                draft.add_xyxy(frame.frame_idx, frame.bbox)
+            else:
+                draft.add_segmentation(frame.frame_idx, mask)
+
+
+RECORDS = Layout(
+    "a .jsonl or .parquet file whose rows have `video` and `annotation.frames`", _record_files, _read, in_files=True
+)
