@@ -1,0 +1,110 @@
+"""Whole tracks from one frame's box, point or mask. A track is kept by content, so none is made twice."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from motionatlas_dagster.hashing import digest
+from motionatlas_dagster.media.clip import Clip, Pixels
+from motionatlas_dagster.media.track import Region, Size, Track
+from motionatlas_dagster.sources.listing import Entity, Problem
+from motionatlas_dagster.store.blobs import Store
+from motionatlas_dagster.tracking.settings import TrackSettings
+
+TOGETHER = 8
+"""Entities followed in one pass. They share each frame's encoding, but each needs a memory of its own."""
+BACKWARD_CHUNK = 16
+"""Frames held at once when going backwards: video only decodes forwards."""
+MAX_SIDE = 1024
+"""The model sees no more than this, so larger masks would hold nothing more."""
+
+Progress = Callable[[int, int], None]
+"""Told the frames done and the frames in all."""
+
+
+@dataclass(frozen=True)
+class Seed:
+    """Where the entity is in one frame, on a canvas of `size`."""
+
+    frame: int
+    size: Size
+    mark: Region | tuple[float, float]
+    """A mask or a box, or a point (x, y) on the entity."""
+
+    @classmethod
+    def of(cls, track: Track) -> Self:
+        return cls(track.frames[0], track.size, track.regions[track.frames[0]])
+
+
+def followed(
+    found: Iterable[Entity | Problem], clip: Clip, settings: TrackSettings, store: Store
+) -> Iterator[Entity | Problem]:
+    """Pass a video's entities on, with each that is marked in only one frame either tracked or refused."""
+    marked_once: list[Entity] = []
+    for entity in found:
+        if isinstance(entity, Problem) or len(entity.track.regions) > 1:
+            yield entity
+        elif settings.enabled:
+            marked_once.append(entity)
+        else:
+            yield Problem(
+                entity.entity_id,
+                f"{clip.path}: {entity.entity_id} is marked only in frame {entity.track.frames[0]}, which shows no "
+                "motion. To follow it with SAM 2.1, set track.enabled = true (--set track.enabled=true)",
+            )
+    tracks = track_seeds(clip, [Seed.of(entity.track) for entity in marked_once], settings, store)
+    for entity, track in zip(marked_once, tracks, strict=True):
+        if len(track.regions) > 1:
+            yield dataclasses.replace(entity, track=track)
+        else:
+            yield Problem(entity.entity_id, f"{clip.path}: the tracker found {entity.entity_id} in no other frame")
+
+
+def track_seeds(
+    clip: Clip, seeds: Sequence[Seed], settings: TrackSettings, store: Store, progress: Progress | None = None
+) -> list[Track]:
+    """Each seed's track, forwards and backwards from its frame. A track has no regions if nothing was found."""
+    if not seeds:
+        return []
+    shared = digest(settings.model_copy(update={"enabled": True}).identity, clip.content_hash(), clip.fps)
+    keys = {seed: f"tracks/{digest(shared, dataclasses.astuple(seed))}.json" for seed in seeds}
+    todo = sorted((seed for seed, key in keys.items() if not store.exists(key)), key=lambda seed: seed.frame)
+    for _, same_frame in itertools.groupby(todo, lambda seed: seed.frame):
+        while group := list(itertools.islice(same_frame, TOGETHER)):
+            for seed, track in zip(group, _track_together(clip, group, settings, progress), strict=True):
+                store.write(keys[seed], track.to_json().encode())
+    return [Track.from_json(store.read(keys[seed]).decode()) for seed in seeds]
+
+
+def passes(start: int, frame_count: int, step: int) -> list[list[int]]:
+    """The frames of the forward and the backward pass. Each begins at `start` and ends at an end of the clip."""
+    last = frame_count - 1
+    forward, backward = [*range(start, last, step), last], [*range(start, 0, -step), 0]
+    return [frames for frames in (forward, backward) if len(frames) > 1] or [[start]]
+
+
+def _track_together(clip: Clip, seeds: list[Seed], settings: TrackSettings, progress: Progress | None) -> list[Track]:
+    from motionatlas_dagster.tracking.sam import follow
+
+    scale = min(1.0, MAX_SIDE / max(clip.size))
+    size = max(1, round(clip.size[0] * scale)), max(1, round(clip.size[1] * scale))
+    plan = passes(seeds[0].frame, clip.frame_count, max(1, round(clip.fps / settings.fps)))
+    annotated: list[dict[int, Region | None]] = [{} for _ in seeds]
+    done = itertools.count(1)
+    for frames in plan:
+        for frame, masks in zip(frames, follow(_pictures(clip, frames, size), seeds, settings), strict=True):
+            for regions, mask in zip(annotated, masks, strict=True):
+                regions[frame] = Region.from_mask(mask)
+            if progress:
+                progress(next(done), sum(map(len, plan)))
+    return [Track.from_annotated(size, regions) for regions in annotated]
+
+
+def _pictures(clip: Clip, frames: list[int], size: Size) -> Iterator[Pixels]:
+    if frames[0] <= frames[-1]:
+        yield from (pixels for _, pixels in clip.read(frames, size))
+        return
+    for start in range(0, len(frames), BACKWARD_CHUNK):
+        yield from reversed([pixels for _, pixels in clip.read(frames[start : start + BACKWARD_CHUNK], size)])
