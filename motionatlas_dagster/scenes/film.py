@@ -23,8 +23,9 @@ def play(script: Script) -> Iterator[tuple[Pixels, Mask]]:
     rng = np.random.default_rng(seed_from("film", script.style, script.seed))
     width, height = script.size
     view = _shaken(script, rng)
-    corner = view[:, :2].min(axis=0) - (0.5 + BORDER, script.half_height + BORDER)
-    columns, rows = ((view[:, :2].max(axis=0) + (0.5 + BORDER, script.half_height + BORDER) - corner) * width).tolist()
+    reach = np.array([0.5, script.half_height]) + BORDER
+    corner = view[:, :2].min(axis=0) - reach
+    columns, rows = (view[:, :2].max(axis=0) + reach - corner) * width
     horizon = round((rng.uniform(0, 0.05) - corner[1]) * width)
     scenery = paint_backdrop(script.backdrop, (int(columns), int(rows)), horizon, width, rng)
     front = _front_layer(script, scenery, corner[0], rng)

@@ -1,0 +1,75 @@
+"""The wording of known captions that judges are reported on. Tuning a judge on these phrases voids its figures."""
+
+PHRASES: dict[str, tuple[str, ...]] = {
+    "moment only": ("For the whole clip, {subject} {action}.", "We watch as {subject} {action}."),
+    "moment first": ("Initially, {subject} {action}.", "To begin with, {subject} {action}."),
+    "moment next": ("After that, it {action}.", "A moment later, it {action}."),
+    "moment last": ("Lastly, it {action}.", "Toward the end, it {action}."),
+    "rests": ("sits motionless", "is stationary", "holds its position"),
+    "halts": ("halts and sits motionless", "comes to rest and holds its position"),
+    "bounces": ("springs up and drops back again and again",),
+    "vertical up": ("climbs higher", "ascends", "floats toward the top"),
+    "vertical down": ("drops lower", "descends", "floats toward the bottom"),
+    "depth nearer": ("draws nearer to us", "advances toward the lens"),
+    "depth farther": ("recedes into the distance", "retreats from the lens"),
+    "speed faster": (", accelerating as it goes", " while picking up speed"),
+    "speed slower": (", decelerating as it goes", " while losing speed"),
+    "speed steady": (" with no change in speed", ", keeping an even tempo"),
+    "stops": ("Altogether it halts {times}.", "It comes to rest {times} over the clip."),
+    "reversals": ("Altogether it doubles back {times}.", "It switches to the opposite direction {times}."),
+    "hidden yes": ("Partway along, a wooden column blocks it from sight.", "A tree trunk conceals it for an instant."),
+    "start_place centre": ("As the clip opens, {subject} is in the centre.", "{subject} is first seen mid-frame."),
+    "end_place centre": ("As the clip closes, it is in the centre.", "It is last seen mid-frame."),
+    "camera still": ("The shot is filmed from a fixed camera.", "The camera holds steady the entire time."),
+    "camera up": ("All the while, the camera angles up.", "The camera swings toward the sky."),
+    "camera down": ("All the while, the camera angles down.", "The camera swings toward the ground."),
+    "camera zoom_in": ("All the while, the lens zooms in tighter.", "The shot is a gradual zoom-in."),
+    "camera zoom_out": ("All the while, the lens zooms out wider.", "The shot is a gradual zoom-out."),
+    "empty": (
+        "This short clip features {subject}.",
+        "{subject} is glossy and vividly painted.",
+        "The setting appears to be outdoors.",
+        "Our attention is drawn to {subject}.",
+        "It is a pleasant, cheerful little animation.",
+        "The backdrop has plenty of detail.",
+    ),
+    "scenery": (
+        "Daylight falls across everything without any harsh glare.",
+        "Small flecks and blotches cover the paintwork of {subject}.",
+        "The backdrop is painted in earthy, restrained shades.",
+        "Not a single person appears, and the place seems deserted.",
+        "It is plainly an animation rather than real footage.",
+        "Gentle shading makes {subject} look solid and three-dimensional.",
+        "The weather, as far as one can tell, is fair and dry.",
+        "No captions, numbers or watermarks are laid over the image.",
+        "With its saturated hue, {subject} is easy to pick out.",
+        "The surface underfoot is rough and speckled, like worn stone or turf.",
+        "Slight compression artefacts blur the finest patterns.",
+        "The overall impression is of a quiet, tidy, toy-like world.",
+    ),
+}
+for _side in ("left", "right"):
+    PHRASES |= {
+        f"horizontal {_side}": (
+            f"heads toward the {_side} side",
+            f"glides {_side}wards",
+            f"makes its way {_side} across the scene",
+        ),
+        f"enters {_side}": (
+            f"{{subject}} appears from beyond the {_side} border.",
+            f"{{subject}} arrives in the shot from the {_side}-hand side.",
+        ),
+        f"leaves {_side}": (
+            f"It passes out of the shot on the {_side}-hand side.",
+            f"It vanishes beyond the {_side} border.",
+        ),
+        f"start_place {_side}": (
+            f"As the clip opens, {{subject}} is over on the {_side}.",
+            f"{{subject}} is first seen in the {_side} part of the frame.",
+        ),
+        f"end_place {_side}": (
+            f"As the clip closes, it is over on the {_side}.",
+            f"It is last seen in the {_side} part of the frame.",
+        ),
+        f"camera {_side}": (f"All the while, the camera sweeps {_side}.", f"The camera swings {_side}ward."),
+    }
