@@ -1,0 +1,61 @@
+"""How a model is shown which entity is meant: the frames, the outline or box, and the prompt."""
+
+from collections.abc import Sequence
+
+from motionatlas_dagster.bench.settings import View
+from motionatlas_dagster.errors import InputError
+from motionatlas_dagster.media.clip import Clip
+from motionatlas_dagster.media.picture import Picture
+from motionatlas_dagster.media.render import Shot, evenly_spaced, render
+from motionatlas_dagster.media.track import Track
+from motionatlas_dagster.models.protocol import Question
+from motionatlas_dagster.prompts import Prompts
+
+CAPTION_PROMPT = "region_caption"
+BOX_SCALE = 1000
+
+
+def plan_shot(clip: Clip, track: Track | None, view: View) -> Shot:
+    """The released sampling. Under either outline grounding, at least one frame is sure to carry the outline."""
+    frames = evenly_spaced(clip.frame_count, view.frames)
+    if track is None or view.grounding == "none":
+        return Shot(frames, max_pixels=view.max_pixels)
+    if track.frames[-1] >= clip.frame_count:
+        raise InputError(
+            f"{clip.path}: there is a mask for frame {track.frames[-1]}, but frames run from 0 to {clip.frame_count - 1}"
+        )
+    if view.grounding == "overlay_all":
+        if not any(frame in track.regions for frame in frames):
+            frames = _moved_onto(frames, track.frames)
+        return Shot(frames, track, [frame for frame in frames if frame in track.regions], max_pixels=view.max_pixels)
+    first = track.frames[0]
+    frames = _moved_onto(frames, [first]) if view.replace_nearest else sorted({*frames, first})
+    return Shot(frames, track, [first] if view.grounding == "first_mask" else [], max_pixels=view.max_pixels)
+
+
+def pictures_of(clip: Clip, shot: Shot) -> tuple[Picture, ...]:
+    return tuple(Picture(jpeg, f"Frame {number}:") for number, jpeg in enumerate(render(clip, [shot])[0], 1))
+
+
+def caption_prompt(shot: Shot, view: View, prompts: Prompts) -> str:
+    if shot.track is None:
+        return prompts.render(CAPTION_PROMPT, grounding="none", frame=None, box=None)
+    first = next(frame for frame in shot.frames if frame in shot.track.regions)
+    box = [round(value) for value in shot.track.box(first, (BOX_SCALE, BOX_SCALE))]
+    return prompts.render(CAPTION_PROMPT, grounding=view.grounding, frame=shot.frames.index(first) + 1, box=box)
+
+
+def caption_question(clip: Clip, track: Track | None, view: View, prompts: Prompts) -> Question:
+    """All that a model is given when it is asked for an entity's caption, in a test or in training."""
+    shot = plan_shot(clip, track, view)
+    return Question(caption_prompt(shot, view, prompts), pictures_of(clip, shot))
+
+
+def _moved_onto(frames: Sequence[int], annotated: Sequence[int]) -> list[int]:
+    """Each sampled frame gives way to the closest of the annotated frames that are nearer to it than to any other."""
+    moved: dict[int, int] = {}
+    for wanted in annotated:
+        nearest = min(frames, key=lambda frame: abs(frame - wanted))
+        if nearest not in moved or abs(wanted - nearest) < abs(moved[nearest] - nearest):
+            moved[nearest] = wanted
+    return sorted(moved.get(frame, frame) for frame in frames)
