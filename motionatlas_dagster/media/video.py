@@ -40,7 +40,9 @@ class VideoClip(Clip):
         for index, frame in self._decode(wanted):
             if frame.is_corrupt:
                 raise InputError(f"{self.path}: damaged video: frame {index} is corrupt")
-            picture = scaler.reformat(frame, width, height, "gray" if grey else "rgb24", interpolation="AREA", threads=1)
+            picture = scaler.reformat(
+                frame, width, height, "gray" if grey else "rgb24", interpolation="AREA", threads=1
+            )
             yield index, np.ascontiguousarray(np.rot90(picture.to_ndarray(), self.quarter_turns), np.uint8)
 
     def _decode(self, wanted: list[int]) -> Iterator[tuple[int, av.VideoFrame]]:
@@ -156,7 +158,9 @@ def _frames_skipping(container: InputContainer, stream: VideoStream, needed: set
 def _opened(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     try:
         # The whitelist keeps a playlist disguised as a video from reaching the network.
-        with av.open(str(path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace") as container:
+        with av.open(
+            str(path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace"
+        ) as container:
             stream = container.streams.best("video")
             if not isinstance(stream, VideoStream) or stream.codec_context is None:
                 raise InputError(f"{path}: holds no video stream that can be decoded")

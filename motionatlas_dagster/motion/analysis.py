@@ -1,0 +1,118 @@
+"""One pass over a clip gives every entity's scores and trajectory. Two small grey frames are held at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from motionatlas_dagster.media.clip import Clip
+from motionatlas_dagster.media.track import Size, Track
+from motionatlas_dagster.motion import scores
+from motionatlas_dagster.motion.camera import track_background
+from motionatlas_dagster.motion.flow import Points
+from motionatlas_dagster.motion.sampling import sample_frames
+from motionatlas_dagster.motion.settings import MotionSettings
+from motionatlas_dagster.motion.trajectory import Floats, Trajectory, rounded
+
+MIN_SIDE = 32
+
+
+@dataclass(frozen=True)
+class Motion:
+    paper_score: float
+    scene_score: float
+    trajectory: Trajectory
+
+
+class _Entity:
+    """A track on the sampled frames `first` to `last`, and what the pass finds out about it."""
+
+    def __init__(self, track: Track, samples: np.ndarray, times: Floats, size: Size) -> None:
+        self.track, self.size = track, size
+        self.first, self.last = np.searchsorted(samples, (track.frames[0], track.frames[-1])).tolist()
+        self.rows = slice(self.first, self.last + 1)
+        self.frames, times = samples[self.rows], times[self.rows]
+        self.seen = np.array([frame in track.regions for frame in self.frames.tolist()])
+        drawn = np.array([track.box(frame, size) for frame in self.frames[self.seen].tolist()])
+        self.boxes = np.stack([np.interp(times, times[self.seen], edge) for edge in drawn.T], axis=1)
+        self.ground = np.zeros(len(times), np.complex128)
+        self.scores = np.full((len(times), 2), np.nan)
+
+    def inside(self, sample: int) -> Points:
+        region = self.track.regions[int(self.frames[sample - self.first])]
+        return scores.points_inside(region, self.track.size, self.size)
+
+
+def analyse(clip: Clip, tracks: Sequence[Track], settings: MotionSettings) -> list[Motion]:
+    """Each track, which must have a region, is also kept out of the others' camera estimate."""
+    if not tracks:
+        return []
+    size = _flow_size(clip.size, settings.side)
+    samples = np.array(sample_frames(clip, tracks, settings.pairs_per_second))
+    times = clip.times[samples]
+    entities = [_Entity(track, samples, times, size) for track in tracks]
+    firsts, lasts = np.array([(entity.first, entity.last) for entity in entities]).T
+    turn, shift = np.ones(len(samples), np.complex128), np.zeros(len(samples), np.complex128)
+    known, cut = np.ones(len(samples), np.bool_), np.zeros(len(samples), np.bool_)
+    unit, centre, velocity = max(size), complex(*size) / 2, 0j
+
+    pictures = (picture for _, picture in clip.read(samples.tolist(), size, grey=True))
+    for sample, (before, after) in enumerate(pairwise(pictures)):
+        present = [entities[number] for number in np.flatnonzero((firsts <= sample) & (sample < lasts))]
+        if not present:
+            continue
+        boxes, next_boxes = np.stack([each.boxes[sample - each.first :][:2] for each in present], axis=1)
+        seconds = times[sample + 1] - times[sample]
+        background = track_background(before, after, boxes, velocity * seconds)
+        velocity = (background.shift + (background.turn - 1) * centre) / seconds
+        turn[sample + 1], shift[sample + 1] = background.turn, background.shift
+        known[sample + 1], cut[sample + 1] = background.known, background.cut
+        feet = ((boxes[:, 0] + boxes[:, 2]) / 2 + 1j * boxes[:, 3]).astype(np.complex64)
+        for entity, flow in zip(present, background.ground_flow(feet), strict=True):
+            entity.ground[sample + 1 - entity.first] = flow
+        seen = np.flatnonzero([entity.seen[sample - entity.first] for entity in present])
+        if seen.size and not background.cut:
+            shifts = (next_boxes - boxes)[seen] @ np.array([0.5, 0.5j, 0.5, 0.5j])
+            insides = [present[number].inside(sample) for number in seen]
+            found = scores.pair_scores(before, after, background, insides, boxes[seen], shifts, settings)
+            for number, pair in zip(seen, found * 100 / unit / seconds, strict=True):
+                present[number].scores[sample - present[number].first] = pair
+
+    shift = (shift + (turn - 1) * centre) / unit
+    motions = []
+    for entity in entities:
+        track, rows = entity.track, entity.rows
+        extent = np.array(size) / unit
+        pixel = extent / track.size
+        areas = [track.regions[frame].area if frame in track.regions else np.nan for frame in entity.frames.tolist()]
+        trajectory = Trajectory(
+            extent=extent,
+            pixel=pixel,
+            clip_frames=np.array([clip.frame_count]),
+            absent=_absent_runs(track),
+            frames=entity.frames,
+            times=times[rows],
+            boxes=rounded(np.where(entity.seen[:, None], entity.boxes / unit - np.tile(extent, 2) / 2, np.nan)),
+            areas=np.array(areas) * pixel.prod(),
+            turn=rounded(turn[rows]),
+            shift=rounded(shift[rows]),
+            ground=rounded(entity.ground / unit),
+            known=known[rows],
+            cut=cut[rows],
+        )
+        paper, scene = (scores.join(values[np.isfinite(values)], settings) for values in entity.scores.T)
+        motions.append(Motion(paper, scene, trajectory))
+    return motions
+
+
+def _flow_size(size: Size, side: int) -> Size:
+    scale = min(side / max(size), 2)
+    return max(MIN_SIDE, round(size[0] * scale)), max(MIN_SIDE, round(size[1] * scale))
+
+
+def _absent_runs(track: Track) -> np.ndarray:
+    """Absences that no region interrupts count as one run, however sparsely they are annotated."""
+    absent = np.array(sorted(frame for frame in track.absent if track.span[0] < frame < track.span[1]), np.int64)
+    runs = np.split(absent, np.flatnonzero(np.diff(np.searchsorted(track.frames, absent))) + 1)
+    return np.array([(run[0], run[-1] + 1) for run in runs if run.size], np.int64).reshape(-1, 2)

@@ -1,0 +1,93 @@
+"""An entity's course through the scene: its trajectory with the camera's movement taken out."""
+
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from motionatlas_dagster.motion import shape
+from motionatlas_dagster.motion.trajectory import Complexes, Flags, Floats, Trajectory
+
+JUMP = 0.03
+"""A background shift longer than this, between rows that show nothing like it, is an edit and not a pan."""
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """One value for each row of a trajectory. Places count from the first row, in the trajectory's units."""
+
+    frames: np.ndarray
+    times: Floats
+    place: Complexes
+    """Of the entity, against the background as a whole."""
+    ground: Complexes
+    """Of the background at the entity's foot, against the background as a whole."""
+    pan: Complexes
+    """Of the camera."""
+    zoom: Floats
+    """The logarithm of the background's scale."""
+    sizes: Floats
+    """The logarithms of width, height and the area's root, as the picture shows them."""
+    placed: Flags
+    """Whether `place` was seen, and not interpolated."""
+    whole: Flags
+    """Whether `sizes` are of the whole entity."""
+    spans_picture: Flags
+    """For x and y: the box reaches both edges, and so says nothing of travel."""
+    joined: Flags
+    """Whether the camera's movement from the row before is known."""
+    cut: Flags
+
+    def __getitem__(self, rows: slice | np.ndarray) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @property
+    def seconds(self) -> float:
+        return float(self.times[-1] - self.times[0]) if self.times.size else 0.0
+
+    def stretches(self) -> list[Self]:
+        """The runs of rows through which the camera was followed."""
+        borders = [0, *(np.flatnonzero(~self.joined[1:]) + 1), len(self.times)]
+        return [self[start:stop] for start, stop in pairwise(borders)]
+
+
+@lru_cache(maxsize=4)
+def course_of(trajectory: Trajectory) -> Course:
+    seen, edges = np.isfinite(trajectory.areas), shape.touching(trajectory)
+    inside = seen & ~edges.any(axis=1)
+    placed = seen & ~shape.occluded(trajectory, inside)
+    centres = shape.centres(trajectory, placed)
+    cut = trajectory.cut | _jumps(trajectory)
+    turn, shift = np.where(cut, 1, trajectory.turn), np.where(cut, 0, trajectory.shift)
+    zoom = np.cumsum(np.log(np.abs(turn)))
+    # A camera that drives forward zooms without end, so the correction is bounded.
+    scale = np.exp(np.clip(zoom - np.median(zoom), -1, 1))
+    steps = np.concatenate(([0], centres[1:] - turn[1:] * centres[:-1] - shift[1:]))
+    width, height = (trajectory.boxes[:, 2:] - trajectory.boxes[:, :2]).T
+    return Course(
+        frames=trajectory.frames,
+        times=trajectory.times,
+        place=np.cumsum(np.where(cut, 0, steps) / scale),
+        ground=np.cumsum(trajectory.ground / scale),
+        pan=-np.cumsum(shift),
+        zoom=zoom,
+        sizes=np.log(np.stack([width, height, np.sqrt(trajectory.areas)], axis=1)),
+        placed=placed,
+        whole=placed & inside,
+        spans_picture=edges[:, :2] & edges[:, 2:],
+        joined=trajectory.known & ~cut,
+        cut=cut,
+    )
+
+
+def _jumps(trajectory: Trajectory) -> Flags:
+    """Cuts between two views of one background, which flow follows as it would a pan."""
+    found = np.zeros(len(trajectory.times), np.bool_)
+    if len(found) > 3:
+        length = np.abs(trajectory.shift[1:]) + np.abs(trajectory.turn[1:] - 1) / 2
+        seconds = np.diff(trajectory.times)
+        speed = np.pad(length / seconds, 1)
+        found[1:] = (length > JUMP) & (speed[1:-1] > 4 * np.maximum(speed[:-2], speed[2:])) & (seconds < 0.5)
+    return found

@@ -1,0 +1,65 @@
+"""All that is kept of an entity's motion, so that borders and measurements decode nothing."""
+
+import io
+import zlib
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Complexes = NDArray[np.complex128]
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """One row for each sampled frame of the track's span. The first and last rows have a box.
+
+    Lengths are in units of the picture's longer side, from its centre, with y down. A point is x + iy.
+    From the row before, the camera carries a background point p to `turn * p + shift`.
+    """
+
+    extent: Floats
+    """The picture's width and height."""
+    pixel: Floats
+    """The width and height of one of the track's pixels."""
+    clip_frames: NDArray[np.int64]
+    """The clip's frame count, as an array of one."""
+    absent: NDArray[np.int64]
+    """Runs of frames inside the span, (first, after the last), that are annotated as not showing the entity."""
+    frames: NDArray[np.int64]
+    times: Floats
+    boxes: Floats
+    """x1, y1, x2, y2; NaN in a frame without a region."""
+    areas: Floats
+    turn: Complexes
+    shift: Complexes
+    ground: Complexes
+    """How the background at the entity's foot moved beyond `turn` and `shift`."""
+    known: Flags
+    """False where the background could not be followed from the row before. There the camera is taken as still."""
+    cut: Flags
+    """True where a new shot begins."""
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return int(self.frames[0]), int(self.frames[-1]) + 1
+
+    def to_bytes(self) -> bytes:
+        buffer = io.BytesIO()
+        for field in fields(self):
+            array = getattr(self, field.name)
+            np.save(buffer, np.ascontiguousarray(array), allow_pickle=False)
+        return zlib.compress(buffer.getvalue())
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        buffer = io.BytesIO(zlib.decompress(data))
+        return cls(*(np.load(buffer, allow_pickle=False) for _ in fields(cls)))
+
+
+def rounded(values: NDArray[np.inexact]) -> NDArray[np.inexact]:
+    """To a multiple of 2^-20, far below a pixel, so that the low bytes are zeros and compress away."""
+    return np.asarray(np.round(values * 2**20) / 2**20)

@@ -1,0 +1,90 @@
+"""Where the entity and the camera go during one stretch. Lengths are shares of the picture's longer side."""
+
+import numpy as np
+
+from motionatlas_dagster.motion.course import Course
+from motionatlas_dagster.motion.measurement import Measurement, if_clear, under
+from motionatlas_dagster.motion.series import local_line
+
+TRAVEL = 0.03
+TRAVEL_OF_SIZE = 0.3
+"""Limbs move a box's centre too, so travel must also pass this share of the box's side."""
+STAYS = 0.015
+SIDEWAYS = 0.15
+"""Travel along one axis that is a smaller share than this of the other is not a direction of its own."""
+ONE_WAY = 0.6
+"""The share of the ground covered that must lie between start and end. There and back has no direction."""
+DEPTH = np.log(1.15)
+SAME_DEPTH = np.log(1.06)
+PAN = 0.04
+STILL = 0.02
+ZOOM_AS_PAN = 0.5
+"""A zoom moves the picture's side edges by half its logarithm."""
+SMOOTH_SECONDS = 0.2
+
+
+def direction(course: Course, axis: int) -> Measurement | None:
+    """Along x (0) or y (1). It must hold against the whole background and against the ground underfoot."""
+    attribute, names = (("horizontal", ("left", "right")), ("vertical", ("up", "down")))[axis]
+    seen = course[course.placed & ~course.spans_picture[:, axis]]
+    if len(seen.times) < 2:
+        return None
+    paths = np.array(
+        [local_line(seen.times, path, SMOOTH_SECONDS)[0] for path in (seen.place, seen.place - seen.ground)]
+    )
+    along, across = (paths.imag, paths.real) if axis else (paths.real, paths.imag)
+    net, covered = along[:, -1] - along[:, 0], np.ptp(along, axis=1)
+    side = float(np.exp(np.median(seen.sizes[:, axis])))
+    # Perspective turns a little of every pan into a drift across it.
+    drift = 0.1 * abs(seen.pan[-1] - seen.pan[0])
+    least = np.maximum(max(TRAVEL, _wobble(seen, axis, side), drift), SIDEWAYS * np.ptp(across, axis=1))
+    one_way = net[0] * net[1] > 0 and np.all(np.abs(net) >= ONE_WAY * covered)
+    if one_way and (moved := if_clear(attribute, names[int(net[0] > 0)], np.min(np.abs(net) / least), net[0])):
+        return moved
+    if seen.seconds < 0.7 * course.seconds:
+        return None
+    stays = max(STAYS * min(1, seen.seconds), 0.05 * np.ptp(across[0]))
+    return if_clear(attribute, "none", under(min(stays, TRAVEL), covered.max()), net[0])
+
+
+def _wobble(seen: Course, axis: int, side: float) -> float:
+    """How far the centre can move while one side of the box stays put, as when an arm is raised."""
+    ends = np.exp(seen.sizes[[0, -1]] - seen.zoom[[0, -1], None] + np.median(seen.zoom))
+    return min(TRAVEL_OF_SIZE * side, TRAVEL) + 0.6 * abs(float(ends[1, axis] - ends[0, axis])) * bool(
+        seen.whole[[0, -1]].all()
+    )
+
+
+def depth(course: Course) -> Measurement | None:
+    """Width, height and area must all agree, since a turn, a pose or an occluder changes only some of them."""
+    seen = course[course.whole]
+    if len(seen.times) < 2:
+        return None
+    reach = max(SMOOTH_SECONDS, seen.seconds / 5)
+    sizes = np.array([local_line(seen.times, size - seen.zoom, reach)[0] for size in seen.sizes.T])
+    net, covered = sizes[:, -1] - sizes[:, 0], np.ptp(sizes, axis=1)
+    # A wide lens that pans also stretches the background, which looks like a zoom.
+    false_zoom = min(abs(seen.zoom[-1] - seen.zoom[0]), 0.3 * abs(seen.pan[-1] - seen.pan[0]))
+    scatter = np.std(seen.sizes[:, 2] - seen.zoom - sizes[2])
+    change = float(np.min(net * np.sign(net[2])))
+    if change >= 0.4 * abs(net[2]) and abs(net[2]) >= ONE_WAY * covered[2]:
+        margin = change / max(DEPTH + false_zoom, 5 * scatter)
+        if moved := if_clear("depth", "nearer" if net[2] > 0 else "farther", margin, np.exp(net[2])):
+            return moved
+    if seen.seconds < 0.5 * course.seconds:
+        return None
+    return if_clear("depth", "none", under(SAME_DEPTH * min(1, seen.seconds), covered[2]), np.exp(net[2]))
+
+
+def camera(course: Course) -> Measurement | None:
+    """The camera's one chief movement. Shake about a fixed aim counts as still."""
+    pan = local_line(course.times, course.pan, max(0.5, course.seconds / 8))[0]
+    moves = np.array([pan.real, pan.imag, ZOOM_AS_PAN * course.zoom])
+    net, covered = moves[:, -1] - moves[:, 0], np.ptp(moves, axis=1)
+    chief = int(np.argmax(covered))
+    if abs(net[chief]) >= ONE_WAY * covered[chief] and covered[chief] >= 1.4 * np.sort(covered)[1]:
+        name = (("left", "right"), ("up", "down"), ("zoom_out", "zoom_in"))[chief][int(net[chief] > 0)]
+        amount = np.exp(net[2] / ZOOM_AS_PAN) if chief == 2 else net[chief]
+        if moved := if_clear("camera", name, abs(net[chief]) / PAN, amount):
+            return moved
+    return if_clear("camera", "still", under(STILL * min(1, course.seconds), covered.max()))
