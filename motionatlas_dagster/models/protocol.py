@@ -31,7 +31,7 @@ class Request:
     schema: dict[str, Any] | None = None
     """The reply's text is JSON of this schema."""
     continuations: tuple[str, ...] = ()
-    """Local chat models only. The reply's text is a JSON list: each one's mean log-likelihood a token after `opening`."""
+    """Local chat models only. The reply's text is a JSON list: each one's mean log-likelihood a token."""
     hypotheses: tuple[str, ...] = ()
     """Entailment models only; the prompt is the premise. The reply's text is a JSON list of probabilities, one
     [entailment, neutral, contradiction] for each."""

@@ -1,0 +1,109 @@
+"""Which models do the work, how hard they are driven, and what may be spent."""
+
+from collections.abc import Mapping
+from typing import Annotated, TypeVar
+
+from pydantic import AfterValidator, Field, JsonValue, field_validator
+
+from motionatlas_dagster.models.local_settings import LocalSettings
+from motionatlas_dagster.models.names import ModelName, parse_name
+from motionatlas_dagster.models.protocol import Reply
+from motionatlas_dagster.section import Section
+
+LOCAL_VISION = "local:HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+LOCAL_ENTAILMENT = "local:facebook/bart-large-mnli"
+ROLES = ("captioner", "referee", "editor", "judge")
+BATCH_SHARE = 0.5
+CACHE_WRITE_SHARE = 1.25
+T = TypeVar("T")
+
+
+def _well_formed(name: str) -> str:
+    parse_name(name)
+    return name.strip()
+
+
+Name = Annotated[str, AfterValidator(_well_formed)]
+
+
+class RemoteOptions(Section):
+    """What one remote model needs that others do not."""
+
+    key_variable: str | None = Field(None, pattern=r"^[A-Z_][A-Z0-9_]*$")
+    """The environment variable that holds its key. Unset: OPENAI_API_KEY or ANTHROPIC_API_KEY."""
+    parameters: dict[str, JsonValue] = Field(default_factory=dict)
+    """Further fields for every request, such as `reasoning_effort`."""
+    send_temperature: bool | None = None
+    """Unset: sent, except to OpenAI's, Google's and Anthropic's own models, which refuse it or work worse."""
+    key_by_url: bool = True
+    """False says that the name means the same weights at any URL, so stored replies outlive a server's address."""
+
+    @field_validator("parameters")
+    @classmethod
+    def _leave_ours_alone(cls, parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        ours = {"model", "messages", "stream", "n", "response_format", "max_tokens", "max_completion_tokens"}
+        if taken := sorted(ours & parameters.keys()):
+            raise ValueError(f"{', '.join(taken)} cannot be set here")
+        return parameters
+
+
+class ModelSettings(Section):
+    captioner: Name = LOCAL_VISION
+    referee: Name = LOCAL_VISION
+    editor: Name = LOCAL_ENTAILMENT
+    judge: Name = LOCAL_ENTAILMENT
+    concurrency: int = Field(16, ge=1, le=1024)
+    """Calls in flight to each remote model, at most. It falls while the provider answers 429."""
+    requests_per_minute: float | None = Field(None, gt=0)
+    tokens_per_minute: float | None = Field(None, gt=0)
+    """Input and output together. Both rates hold for each model, in each process."""
+    max_output_tokens: int = Field(8192, ge=1)
+    """For remote models, reasoning included. Raising it keeps every stored reply."""
+    timeout_seconds: float = Field(300, gt=0)
+    attempts: int = Field(6, ge=1)
+    """Tries for a call that meets a timeout or a server error."""
+    reply_attempts: int = Field(3, ge=1)
+    """Tries for a call whose reply is unusable. Each is paid for."""
+    retry_seconds: float = Field(0.5, ge=0)
+    """The wait before the first retry. It doubles with each."""
+    outage_seconds: float = Field(30, gt=0)
+    """The run stops when a model has only failed for this long, or has only answered 429 for four times as long."""
+    prefix_cache: bool = True
+    """Ask the provider to cache frames that several questions share."""
+    batch: bool = False
+    """Send remote calls through the provider's batch API: half the price, up to a day for each round."""
+    batch_size: int = Field(10_000, ge=1, le=50_000)
+    batch_poll_seconds: float = Field(60, gt=0)
+    """The longest wait between two looks at a batch."""
+    remote: dict[str, RemoteOptions] = Field(default_factory=dict)
+    """By model name."""
+    local: LocalSettings = LocalSettings()
+
+
+class BudgetSettings(Section):
+    """Limits on all that the workspace has ever sent to remote models, by any run."""
+
+    max_calls: int | None = Field(None, ge=0)
+    max_usd: float | None = Field(None, ge=0)
+
+
+class Price(Section):
+    """US dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cache_read: float | None = Field(None, ge=0)
+    """Unset: as `input`, so that a cost is never understated."""
+    cache_write: float | None = Field(None, ge=0)
+    """Unset: 1.25 times `input`."""
+
+    def of(self, reply: Reply, batch: bool = False) -> float:
+        read = self.input if self.cache_read is None else self.cache_read
+        write = self.input * CACHE_WRITE_SHARE if self.cache_write is None else self.cache_write
+        plain = max(0, reply.input_tokens - reply.cache_read_tokens - reply.cache_write_tokens)
+        total = plain * self.input + reply.cache_read_tokens * read + reply.cache_write_tokens * write
+        return (total + reply.output_tokens * self.output) / 1e6 * (BATCH_SHARE if batch else 1)
+
+
+def entry_for(name: ModelName, table: Mapping[str, T]) -> T | None:
+    return next((table[spelling] for spelling in name.spellings() if spelling in table), None)
