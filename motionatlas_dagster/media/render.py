@@ -59,9 +59,9 @@ def render_each(clip: Clip, shots: Sequence[Shot]) -> Iterator[tuple[int, list[b
     for number, shot in enumerate(shots):
         for frame in set(shot.frames):
             wanting[frame].append(number)
-    sizes = {clip.size if shot.window else shot.size(clip) for shot in shots}
     started: dict[int, list[bytes]] = defaultdict(list)
-    for frame, pixels in clip.read(wanting, sizes.pop() if len(sizes) == 1 else clip.size):
+    # Replies are cached by image content, so a shot's bytes must not depend on which shots are rendered with it.
+    for frame, pixels in clip.read(wanting):
         for number in wanting[frame]:
             started[number].append(encode_jpeg(draw(clip, shots[number], frame, pixels)))
             if frame == max(shots[number].frames):

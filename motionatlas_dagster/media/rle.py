@@ -32,6 +32,15 @@ def parse_counts(counts: str) -> Runs:
     return runs
 
 
+def listed_counts(counts: object) -> Runs:
+    """Uncompressed counts, which some tools write as whole floats."""
+    if not isinstance(counts, list | tuple | np.ndarray) or not all(
+        isinstance(run, int | float | np.number) and abs(run) < 2**40 and run == int(run) for run in counts
+    ):
+        raise InputError("broken RLE: its counts are neither a string nor a list of whole numbers")
+    return np.asarray(counts, np.int64)
+
+
 def check_runs(runs: Runs, width: int, height: int) -> None:
     # pycocotools decodes such runs to garbage without complaint.
     if runs.size == 0 or runs.min() < 0 or runs.sum() != width * height:

@@ -30,7 +30,7 @@ class Region:
     @classmethod
     def from_rle(cls, counts: str | Sequence[int], size: Size) -> Self | None:
         """None where the mask is empty."""
-        runs = rle.parse_counts(counts) if isinstance(counts, str) else np.asarray(counts, np.int64)
+        runs = rle.parse_counts(counts) if isinstance(counts, str) else rle.listed_counts(counts)
         rle.check_runs(runs, *size)
         area = float(runs[1::2].sum())
         if area == 0:

@@ -1,7 +1,7 @@
 """A clip kept as a video file.
 
-Frame numbers come from the packets' timestamps, never from a header or a rate. Each frame handed out is checked to carry
-the timestamp of its number, so a seek can be slow but cannot be wrong.
+Frame numbers come from the packets' timestamps, never from a header or a rate. Each frame handed out is checked to
+carry the timestamp of its number, so a seek can be slow but cannot be wrong.
 """
 
 import bisect
@@ -9,11 +9,13 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import av
 import numpy as np
 from av.container import InputContainer
+from av.video.frame import PictureType
 from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 
@@ -38,8 +40,6 @@ class VideoClip(Clip):
         width, height = size[::-1] if self.quarter_turns % 2 else size
         scaler = VideoReformatter()
         for index, frame in self._decode(wanted):
-            if frame.is_corrupt:
-                raise InputError(f"{self.path}: damaged video: frame {index} is corrupt")
             picture = scaler.reformat(
                 frame, width, height, "gray" if grey else "rgb24", interpolation="AREA", threads=1
             )
@@ -65,8 +65,14 @@ class VideoClip(Clip):
                 if keyframe - position >= SEEK_WORTH_FRAMES:
                     container.seek(stamps[keyframe], stream=stream)
                     frames = _frames_skipping(container, stream, needed)
-                frame = next((frame for frame in frames if frame.pts is None or frame.pts >= stamps[index]), None)
-                if frame is None or frame.pts != stamps[index]:
+                    # A stream with rolling refresh marks frames as key that do not hold a whole picture.
+                    if (first := next(frames, None)) is None or first.pict_type != PictureType.I:
+                        return
+                    frames = chain([first], frames)
+                ends = (
+                    frame for frame in frames if frame.is_corrupt or frame.pts is None or frame.pts >= stamps[index]
+                )
+                if (frame := next(ends, None)) is None or frame.is_corrupt or frame.pts != stamps[index]:
                     return
                 yield index, frame
                 position = index + 1
@@ -75,7 +81,7 @@ class VideoClip(Clip):
         last = max(wanted)
         with _opened(self.path) as (container, stream):
             for index, frame in enumerate(container.decode(stream)):
-                if self.stamps is not None and frame.pts != self.stamps[index]:
+                if frame.is_corrupt or (self.stamps is not None and frame.pts != self.stamps[index]):
                     raise InputError(f"{self.path}: damaged video: frame {index} cannot be decoded")
                 if index in wanted:
                     yield index, frame
@@ -135,6 +141,8 @@ def _index_packets(path: Path, container: InputContainer, stream: VideoStream) -
         if packet.is_keyframe:
             keys.append(stamps[-1])
         check_limits(path, (0, 0), len(stamps))
+    if len(entries := stream.index_entries) and entries[-1].pos + entries[-1].size > path.stat().st_size:
+        raise InputError(f"{path}: truncated video: its index lists frames past the end of the file")
     promised = (container.duration or 0) / av.time_base
     if end and end < promised - max(0.5, 0.02 * promised):
         raise InputError(f"{path}: truncated video: it should last {promised:.1f} s, but its data ends at {end:.1f} s")
