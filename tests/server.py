@@ -181,7 +181,7 @@ class _Handler(BaseHTTPRequestHandler):
     def route(self, server, provider, data):
         path = self.path.partition("?")[0]
         bearer = self.headers.get("authorization", "").removeprefix("Bearer ")
-        key = self.headers.get("x-api-key") if provider == "anthropic" else bearer
+        key = bearer or self.headers.get("x-api-key")
         if server.down:
             return Fault(503), write_error(provider, 503, "down for maintenance")
         if server.key is not None and key != server.key:
