@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from motionatlas_dagster.engine.claims_clauses import Predicate, plain, predicates
+from motionatlas_dagster.engine.claims_clauses import plain, predicates
 from motionatlas_dagster.engine.claims_phrases import Mention, mentions
+from motionatlas_dagster.engine.claims_references import Predicate
 from motionatlas_dagster.engine.claims_strike import without
 from motionatlas_dagster.engine.claims_subjects import Entity
 

@@ -1,9 +1,10 @@
-"""Cuts a sentence into predicates and finds who performs each. Where that is in doubt, it is "other"."""
+"""Cuts a sentence into predicates and finds who performs each."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import replace
 
 from motionatlas_dagster.engine import claims_words as known
+from motionatlas_dagster.engine.claims_references import Predicate, References
 from motionatlas_dagster.engine.claims_subjects import WORD, Actor, Entity, is_finite, noun_phrase
 
 _SUBORDINATE = r"as if|as though|as|while|whilst|when|whereas|because|although|though|if|until|before|after|where"
@@ -18,21 +19,6 @@ _OPENING = re.compile(
     r"|there is|(?:we|you) (?:can )?see)\b\s*)"
 )
 _PRONOUNS = {"it", "he", "she", "they"}
-_FOLLOWED = re.compile(r"\b(?:follow|track|on|with)\w* (.+)")
-
-
-@dataclass
-class Predicate:
-    """Offsets into the sentence: the joining words, then the subject if it is spoken, then the verb and the rest."""
-
-    actor: Actor
-    joiner_start: int
-    start: int
-    verb_start: int
-    end: int
-    subject: str = ""
-    # A participle after talk of a limb may belong to that limb.
-    after_part: bool = False
 
 
 def plain(sentence: str) -> str:
@@ -60,13 +46,11 @@ def predicates(text: str, entity: Entity) -> list[Predicate]:
 
 class _Reader:
     def __init__(self, text: str, entity: Entity) -> None:
-        self.text, self.entity = text, entity
-        self.found: list[Predicate] = []
+        self.text, self.references = text, References(text, entity)
+        self.found = self.references.predicates
         self.actor: Actor | None = None  # Whom a verb with no subject of its own belongs to.
         self.waiting: Predicate | None = None  # A subject whose verb is still to come.
         self.early: list[Predicate] = []  # Predicates ahead of their subject: "Moving left, the car ...".
-        self.pronoun = ""  # The pronoun that the sentence has used for the entity.
-        self.head = ""
         self.has_main_clause = False
 
     def read(self, joiner_start: int, start: int, end: int) -> None:
@@ -85,13 +69,14 @@ class _Reader:
             self.actor = "other"
             self.found.append(here)
         elif re.search(rf"\b(?:{_RELATIVE})\b", joiner):
-            here.actor = self.waiting.actor if self.waiting and not self._has_second_noun(self.waiting) else "other"
+            if self.waiting and not _names_another(self.text[self.waiting.start : self.waiting.end]):
+                here.actor = self.waiting.actor
             self.actor = self.actor if self.waiting else "other"
             self.found.append(here)
         elif self.waiting and words[0] not in _PRONOUNS and not subordinate:
             self._find_verb(self.waiting, tokens, 0, end)
         elif self._starts_with_verb(words):
-            self._inherit(here, words[0], joiner)
+            self._inherit(here)
         elif words[0] in known.PREPOSITIONS or words[0] in {"left", "right", "up", "down", "not"}:
             if any(is_finite(words, index) or words[index] in _PRONOUNS - {"it"} for index in range(1, len(words))):
                 self.actor = "other"
@@ -108,14 +93,12 @@ class _Reader:
         inflected = first.endswith("ing") or (first.endswith(("s", "ed")) and self.actor is not None)
         return inflected and not verb_follows and not known.is_part(first)
 
-    def _inherit(self, here: Predicate, verb: str, joiner: str) -> None:
+    def _inherit(self, here: Predicate) -> None:
+        here.actor = self.actor or "entity"
         if self.actor is None:
-            here.actor = "entity"
             self.early.append(here)
-        else:
-            here.actor = self.actor
-        if verb.endswith("ing") and self.found and joiner.strip() == ",":
-            here.after_part = any(map(known.is_part, self._words(self.found[-1])[1:]))
+        if self.found:
+            here.follows = tuple(self.references.words(self.found[-1]))
         self.found.append(here)
 
     def _new_subject(self, here: Predicate, tokens: list[re.Match[str]], subordinate: bool) -> None:
@@ -123,12 +106,12 @@ class _Reader:
         pronoun = words[0].removesuffix("'s")
         first_subject = self.actor is None
         if pronoun in _PRONOUNS:
-            phrase, here.actor = [pronoun], self._resolve(pronoun)
-            self.pronoun = pronoun if here.actor == "entity" else self.pronoun
+            loose_noun = pronoun == "it" and self.waiting is not None and self.waiting.actor == "other"
+            phrase, here.actor = [pronoun], self.references.by_pronoun(pronoun, loose_noun)
         else:
             phrase = noun_phrase(words)
             verb = next((i for i in range(len(phrase), len(words)) if is_finite(words, i)), len(words))
-            here.actor = self._name(phrase, words[len(phrase) : verb], here)
+            here.actor = self.references.by_noun(phrase, words[len(phrase) : verb], here)
         here.subject = self.text[tokens[0].start() : tokens[len(phrase) - 1].end()]
         for early in self.early:
             # "As it rolls left, the ball ..." names its subject late, but "As it rolls left, she ..." does not.
@@ -145,82 +128,24 @@ class _Reader:
         else:
             self._find_verb(here, tokens, len(phrase), here.end)
 
-    def _name(self, phrase: list[str], modifiers: list[str], here: Predicate) -> Actor:
-        actor = self.entity.named_by(phrase, modifiers)
-        if actor != "entity":
-            return actor
-        seen = any(found.actor == "entity" and found.subject for found in self.found)
-        if seen and (phrase[0] in {"a", "an"} or (self.head or self.entity.head) not in {phrase[-1]}):
-            return "other" if not self.entity.head or self.head or phrase[0] in {"a", "an"} else actor
-        elsewhere = self.text[: here.start] + " " + self.text[here.start : here.end]
-        if re.search(r"\bin the (?:background|distance),? *$", self.text[: here.start]):
-            return "other"
-        if not self.entity.head and re.search(
-            r"\b(?:behind|past|of|beside|towards?|from) (?:her|him|it)\b(?! \w)", elsewhere
-        ):
-            return "other"
-        self.head = phrase[-1]
-        return actor
-
     def _find_verb(self, subject: Predicate, tokens: list[re.Match[str]], first: int, end: int) -> None:
         words = [token[0] for token in tokens]
         self.waiting = subject
         for index in range(first, len(words)):
             finite = is_finite(words, index)
-            between = WORD.findall(self.text[subject.start : tokens[index].start()])
-            participle = words[index].endswith("ing") and words[index] in known.VERBS
-            if not finite and not (participle and not self._names_another(between)):
+            between = self.text[subject.start : tokens[index].start()]
+            participle = words[index] == "parked" or (words[index].endswith("ing") and words[index] in known.VERBS)
+            if not finite and not (participle and not _names_another(between)):
                 continue
             while index > first and known.is_adverb(words[index - 1]):
                 index -= 1
-            verb_start = tokens[index].start()
-            self.found.append(
-                Predicate(subject.actor, subject.joiner_start, subject.start, verb_start, end, subject.subject)
-            )
+            self.found.append(replace(subject, verb_start=tokens[index].start(), end=end))
             if finite:
                 self.waiting = None
                 return
         subject.end = end
 
-    def _has_second_noun(self, subject: Predicate) -> bool:
-        return self._names_another(WORD.findall(self.text[subject.start : subject.end]))
 
-    def _names_another(self, words: list[str]) -> bool:
-        """Whether a subject's words go on to something else that could be moving: "a man beside a car"."""
-        return any(word in known.PREPOSITIONS - {"in", "on"} or word.endswith("ing") for word in words)
-
-    def _words(self, predicate: Predicate) -> list[str]:
-        return WORD.findall(self.text[predicate.verb_start : predicate.end])
-
-    def _resolve(self, pronoun: str) -> Actor:
-        spoken = [found for found in self.found if found.subject]
-        if pronoun == "they":
-            return "entity" if spoken and spoken[-1].actor == "entity" and self.head in known.PEOPLE else "other"
-        if spoken and spoken[-1].actor == "camera":
-            followed = _FOLLOWED.search(" ".join(self._words(self.found[-1])))
-            if not followed:
-                return "camera" if pronoun == "it" and self.entity.head in known.PEOPLE else self._alone(pronoun)
-            phrase = noun_phrase(followed[1].split())
-            if phrase[0] not in {"it", "him", "her"} and self.entity.named_by(phrase, []) != "entity":
-                return "other"
-            return "entity" if self.entity.takes(pronoun) else "other"
-        if not self.entity.takes(pronoun) or self.pronoun not in {"", pronoun}:
-            return "other"
-        if self.head and not Entity(self.head).takes(pronoun):
-            return "other"
-        if pronoun == "it":
-            rivals = any(found.actor == "other" for found in spoken) or any(map(self._has_object, self.found))
-        else:
-            others = WORD.findall(" ".join(found.subject for found in spoken if found.actor == "other"))
-            objects = [word for found in self.found for word in self._words(found)]
-            rivals = any(word in known.PEOPLE and Entity(word).takes(pronoun) for word in others + objects)
-        return "other" if rivals else "entity"
-
-    def _alone(self, pronoun: str) -> Actor:
-        return "entity" if pronoun != "it" and self.entity.takes(pronoun) else "other"
-
-    def _has_object(self, predicate: Predicate) -> bool:
-        words = [word for word in self._words(predicate) if not known.is_adverb(word) and word not in {"is", "up"}]
-        if any(known.is_part(word) for word in words[1:]):
-            return True
-        return len(words) > 1 and words[0] not in known.PASSING and words[1] in known.DETERMINERS
+def _names_another(subject: str) -> bool:
+    """Whether a subject's words go on to something else that could be moving: "a man beside a car"."""
+    return any(word in known.PREPOSITIONS - {"in", "on"} or word.endswith("ing") for word in WORD.findall(subject))

@@ -3,8 +3,9 @@
 import re
 
 from motionatlas_dagster.engine import claims_words as known
-from motionatlas_dagster.engine.claims_clauses import Predicate, plain
+from motionatlas_dagster.engine.claims_clauses import plain
 from motionatlas_dagster.engine.claims_phrases import Mention
+from motionatlas_dagster.engine.claims_references import Predicate
 from motionatlas_dagster.engine.claims_subjects import WORD
 
 _EMPTY_VERB = re.compile(r"mov|travel|shift|proceed|continu|progress|advanc|pan|tilt|drift|pass")
@@ -22,8 +23,6 @@ def without(sentence: str, mention: Mention, mentions: list[Mention], predicates
     later = [each for each in siblings if each.start >= mention.end]
     start, end = mention.start, mention.end
     degree = re.search(rf" +{_DEGREE}$", text[:start])
-    if text[:start].endswith("(") and text[end:].startswith(")"):
-        return _join(sentence[: start - 1], sentence[end + 1 :])
     if link := _LINK_BEFORE.search(text[:start]):
         return _join(sentence[: link.start()], sentence[end:])
     if degree is None:

@@ -18,7 +18,10 @@ def noun_phrase(words: Sequence[str]) -> list[str]:
     first = 1 if words and words[0] in known.DETERMINERS else 0
     for index in range(first + 1, len(words)):
         word, before = words[index], words[index - 1]
-        if before in known.ADJECTIVES - {"light", "orange"} or before.endswith("'s"):
+        if word in _MARKED and set(words[index + 1 : index + 2]) <= known.PREPOSITIONS:
+            return list(words[:index])
+        describes = before in known.ADJECTIVES - {"light", "orange"} or before.endswith("'s")
+        if describes and word not in known.PREPOSITIONS:
             continue
         if word in _NOUN_ENDS or word in known.DETERMINERS or known.is_adverb(word) or is_finite(words, index):
             return list(words[:index])
@@ -40,7 +43,9 @@ def is_finite(words: Sequence[str], index: int) -> bool:
     if after in known.AUXILIARIES or (after in known.VERBS - {"left", "back"} and after.endswith("s")):
         return False
     if word in known.VERBS:
-        return word not in {"left", "back"} and (word.endswith(("s", "ed")) or not known.is_part(word))
+        # A bare verb needs a plural subject. Elsewhere it is a noun: "the red cross".
+        is_bare = word + "s" in known.VERBS
+        return word != "left" and (not is_bare or before.endswith("s") or before in {"people", "men", "women"})
     ends_like_a_verb = word.endswith("s") and not word.endswith(("ss", "'s", "us")) and not known.is_part(word)
     is_function_word = word in known.PREPOSITIONS or word in known.DETERMINERS or word in known.ADVERBS
     return ends_like_a_verb and not is_function_word and (after not in known.VERBS or after.endswith("ing"))
@@ -69,8 +74,10 @@ class Entity:
             return "entity" if head == self.head and known.is_part(head) else "other"
         if _MARKED & set(phrase):
             return "entity"
-        for mine, theirs in ((self.colours, _colours(phrase)), (_colours(self.words), _colours(modifiers))):
-            if mine and theirs and not mine & theirs and (mine != self.colours or theirs == _colours(phrase)):
+        # "The red ball" is not "the blue ball", and "the man in red" is not "the man in blue".
+        worn = set() if _MARKED & set(modifiers) else _colours(modifiers)
+        for mine, theirs in ((self.colours, _colours(phrase)), (_colours(self.words) - self.colours, worn)):
+            if mine and theirs and not mine & theirs:
                 return "other"
         if head in known.GENERIC or self._same_kind(head):
             return "entity"

@@ -35,10 +35,14 @@ SHORT_TRAVEL = _verbs("""
     step sidestep shuffle shift jump hop leap/leapt bounce lunge dart dive/dove drop skip edge inch veer tumble
     spring/sprang rebound return stumble stagger swerve bound dance
 """)
+ON_THE_GROUND = _verbs("""
+    walk run/ran drive/drove ride/rode jog sprint dash race rush hurry stroll stride/strode march trot gallop skate
+    step back come/came wander charge saunter amble cycle pedal speed/sped edge inch shuffle pass dance
+""")
 RISING = _verbs("rise/rose ascend")
 FALLING = _verbs("fall/fell sink/sank descend drop")
 # These need their direction: "it heads" is not a sentence.
-INCOMPLETE = _verbs("head go/went come/came edge inch speed/sped back translate")
+INCOMPLETE = _verbs("head go/went come/came edge inch speed/sped back translate recede retreat")
 # What these verbs take as an object travels with the subject, or is the ground that it covers.
 CARRIED_BY = _verbs("ride/rode drive/drove pedal paddle row cross traverse")
 # After these, a later "it" is still the subject and not the object.
@@ -77,7 +81,7 @@ GENERIC = _words("entity object subject target figure thing item shape")
 CAMERA = _words("camera view viewpoint shot lens")
 SCENERY = _words("""
     background scene scenery landscape ground road floor wall sky light shadow reflection video frame image focus
-    gaze attention weight motion movement trees water smoke dust crowd traffic nothing everything
+    gaze attention weight motion movement trees water smoke dust crowd traffic nothing everything lighting sun cloud
 """)
 PARTS = _words("""
     arm hand finger thumb wrist elbow shoulder leg foot feet knee ankle heel toe hip head neck face eye mouth chin

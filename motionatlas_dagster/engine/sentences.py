@@ -3,14 +3,17 @@
 import re
 
 _BREAK = re.compile(
-    r"""(?<=[.!?])["'\u201d\u2019)]*(\s+)|(?<=[\u3002\uff01\uff1f])(\s*)|(\s*\n\s*\n\s*|\s*\n(?=\s*(?:[-*\u2022]|\d+[.)])\s))"""
+    r"""(?<=[.!?])["'\u201d\u2019)]*(\s+)|(?<=[\u3002\uff01\uff1f])(\s*)"""
+    r"""|(\s*\n\s*\n\s*|\s*\n(?=\s*(?:[-*\u2022]|\d+[.)])\s))"""
 )
 _NOT_AN_END = re.compile(r"(?:\b(?:mr|mrs|ms|dr|st|vs|approx|e\.g|i\.e)|^\s*\d+)\.$", re.IGNORECASE)
 _ENDS_WHOLE = re.compile(r"""[.!?\u3002\uff01\uff1f]["'\u201d\u2019)]*$""")
 
 _MEDIUM = r"(?:video(?: clip)?|clip|footage|image|picture|photo(?:graph)?|frame|screenshot|sequence|animation)s?"
-_THE_MEDIUM = rf"(?:the|this|these|each|every|all(?: the)?) (?:(?:first|second|third|last|final|next|following|given|provided|series of|sequence of) )?{_MEDIUM}"
-_MARK = r"(?:(?:bright |thin )?green )?(?:outline|contour|bounding box)|green (?:border|line|box|frame)"
+_WHICH = r"first|second|third|last|final|next|following|given|provided|entire|whole|series of|sequence of"
+_THE_MEDIUM = rf"(?:the|this|these|each|every|all(?: the)?) (?:(?:{_WHICH}) )?{_MEDIUM}"
+_MARK = r"(?:(?:bright |thin )?green )?(?:outline|contour|bounding box)|green (?:border|frame)"
+_MARKED = r"(?:outlined|highlighted|marked|circled|surrounded)"
 # Applied in order. Each takes out talk of the medium and leaves a whole sentence.
 _REWRITES = [
     (re.compile(pattern, re.IGNORECASE), replacement)
@@ -26,15 +29,15 @@ _REWRITES = [
             r"|contains?|is of|(?:begins|starts|opens) with) (?=an? )",
             "There is ",
         ),
-        (r",? (?:(?:which|that) is )?(?:outlined|highlighted|marked|circled) in green,?", ""),
-        (rf",? (?:(?:outlined|highlighted|marked|surrounded) )?(?:with|by|in|inside|within) (?:an?|the) (?:{_MARK})(?: around it)?", ""),
+        (rf",? (?:(?:which|that) is )?{_MARKED} in green,?", ""),
+        (rf",? (?:{_MARKED} )?(?:with|by|in|inside|within) (?:an?|the) (?:{_MARK})(?: around it)?", ""),
         (r"\b(the) (?:green-)?(?:outlined|highlighted) ", r"\1 "),
         (r"\b(enters|leaves|exits) the (?:frame|image|picture|screen)\b", r"\1 the view"),
         (r"\b(out of|into) (?:the )?frame\b", r"\1 view"),
         (r"\b(of|across) the (?:frame|image|picture|screen|video)\b", r"\1 the view"),
         (rf" (?:in|throughout|during|within) {_THE_MEDIUM}\b(?! of)", ""),
     )
-]  # fmt: skip
+]
 # "A picture on the wall" and "the bicycle's frame" are things in the scene, and stay.
 _STILL_ABOUT_THE_MEDIUM = re.compile(
     rf"\b(?:{_THE_MEDIUM}|frames? \d+|frames|(?:an?|short) (?:video|clip|animation)|outlined?|outlines|highlighted"
