@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.hashing import digest
+from motionatlas_dagster.media.folder import IMAGE_SUFFIXES
 from motionatlas_dagster.sources.files import Folder, composed, read_json, stamp_of
 from motionatlas_dagster.sources.layout import Layout, Scan, guarded, missing
 from motionatlas_dagster.sources.listing import Listing, Problem
@@ -34,7 +34,8 @@ class _Meta(Loose):
 
 def _parts(folder: Folder) -> tuple[Path, Path] | None:
     frames, masks = folder.folder("JPEGImages"), folder.folder("Annotations", "Annotations_unsupervised")
-    return (frames, masks) if frames and masks else None
+    # YouTube-VIS has `annotations` too, but of JSON files.
+    return (frames, masks) if frames and masks and Folder(masks).folders() else None
 
 
 def _read(folder: Folder, scan: Scan, *, youtube: bool) -> Iterator[Listing | Problem]:
@@ -42,8 +43,6 @@ def _read(folder: Folder, scan: Scan, *, youtube: bool) -> Iterator[Listing | Pr
     if sized := masks.folder(*RESOLUTIONS):
         # Masks of one size fit frames of another.
         frames, masks = Folder(frames.folder(sized.name, *RESOLUTIONS) or frames.path), Folder(sized)
-    if not masks.folders():
-        raise InputError(f"{masks.path}: expected a folder of PNG masks for each video, and found no folder")
     labels = _labels(folder)
     unused = {path.name: path for path in frames.folders()}
     for annotations in masks.folders():
@@ -67,12 +66,13 @@ def _labels(folder: Folder) -> Labels:
 
 
 def _listing(video: str, media: Path, masks: Path, labels: dict[str, str], youtube: bool) -> Listing:
-    fps = youtube_fps([path.stem for path in Folder(media).files([".jpg", ".jpeg", ".png"])]) if youtube else None
+    fps = youtube_fps(media) if youtube else None
     return Listing(video, media, fps, digest(stamp_of(media, masks), labels), partial(labelled_masks, masks, labels))
 
 
-def youtube_fps(stems: list[str]) -> float | None:
+def youtube_fps(frames: Path) -> float | None:
     """YouTube-VOS and -VIS keep every fifth frame under its number in the full video, so the step gives the rate."""
+    stems = [path.stem for path in Folder(frames).files(IMAGE_SUFFIXES)]
     if len(stems) < 2 or not all(stem.isdecimal() for stem in stems):
         return None
     numbers = sorted(map(int, stems))

@@ -1,6 +1,7 @@
 """Text tables, whichever separator they were saved with."""
 
 import csv
+import itertools
 import math
 import re
 from collections.abc import Iterator
@@ -32,21 +33,19 @@ def _cells(line: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def headed_rows(path: Path, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """As `number_rows`, for a table that may hold quoted text."""
+def headed_rows(path: Path, separator: str, header_line: int) -> Iterator[tuple[int, list[str]]]:
+    """As `number_rows`, for the rows below the header of a table that may hold quoted text."""
     with open_text(path) as file:
-        rows = csv.reader(
-            (line.strip() if separator == " " else line for line in file),
-            delimiter=separator,
-            skipinitialspace=True,
-            strict=True,
-        )
+        lines = (line.strip(" ") for line in itertools.islice(file, header_line, None))
+        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        start = header_line + 1
         try:
             for row in rows:
-                if any(cells := [cell.strip() for cell in row]):
-                    yield rows.line_num, cells
+                if any(cells := [cell.strip() for cell in row]) and not cells[0].startswith("# "):
+                    yield start, cells
+                start = header_line + rows.line_num + 1
         except csv.Error as error:
-            raise InputError(f"{path}, line {rows.line_num}: not valid CSV: {error}") from error
+            raise InputError(f"{path}, line {start}: not valid CSV: {error}") from error
 
 
 def number(cell: str, what: str) -> float:

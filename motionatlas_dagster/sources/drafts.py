@@ -84,6 +84,19 @@ class Draft:
             rle = parse(Rle, value, "broken RLE")
             self.add_runs(frame, rle.counts, (rle.size[1], rle.size[0]))
 
+    def add_listed(self, names: "FrameNames", files: list[str], masks: Any, boxes: Any = None) -> None:
+        """Lists with one item, or null, for each of `files`. A mask comes before a box."""
+        with self.at(f"track {self.track_id}"):
+            lists = [[None] * len(files) if listed is None else listed for listed in (masks, boxes)]
+            if not all(isinstance(listed, list) and len(listed) == len(files) for listed in lists):
+                raise InputError(f"expected a list with an item for each of the {len(files)} frames listed")
+            for file, mask, box in zip(files, *lists, strict=True):
+                with self.at(f"track {self.track_id}, frame {file}"):
+                    if box and not mask:
+                        self.add_xywh(names[file], box)
+                    else:
+                        self.add_segmentation(names[file], mask)
+
     def finish(self, annotated: Collection[int] = ()) -> Entity | Problem:
         """The entity counts as absent in those `annotated` frames for which it was given nothing."""
         regions = [region for region in self._regions.values() if region]
@@ -154,6 +167,19 @@ class FrameNames:
         if (frame := self.get(name)) is None:
             raise InputError(f"{name} matches none of the {self.clip.frame_count} frames in {self.clip.path}")
         return frame
+
+
+def referring(expressions: Iterable[tuple[str, list[str]]]) -> dict[str, list[str]]:
+    """Phrases by track id. One that names several tracks is marked as such, and used only for a track with no other."""
+    own: dict[str, list[str]] = {}
+    shared: dict[str, list[str]] = {}
+    for text, tracks in expressions:
+        for track in tracks:
+            if len(set(tracks)) == 1:
+                own.setdefault(track, []).append(text)
+            else:
+                shared.setdefault(track, []).append(f"one of: {text}")
+    return shared | own
 
 
 def number_in(stem: str) -> int | None:

@@ -140,6 +140,12 @@ def open_text(path: Path) -> Iterator[TextIO]:
         yield file
 
 
+def head(path: Path, size: int) -> str:
+    """The file's start, for telling what it is. A file in the wrong encoding is told too, and refused when read."""
+    with reading(path), path.open("rb") as file:
+        return file.read(size).replace(b"\0", b"").decode(errors="ignore")
+
+
 def read_text(path: Path) -> str:
     with open_text(path) as file:
         if path.stat().st_size > limits.MAX_RECORD_BYTES:

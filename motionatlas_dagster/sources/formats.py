@@ -10,43 +10,67 @@ from pathlib import Path
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.media.reader import open_clip
+from motionatlas_dagster.sources.box_csv import BOX_CSV
 from motionatlas_dagster.sources.davis import DAVIS, YOUTUBE_VOS
 from motionatlas_dagster.sources.files import Folder
 from motionatlas_dagster.sources.layout import Layout, Scan
 from motionatlas_dagster.sources.listing import Entity, Listing, Problem
+from motionatlas_dagster.sources.mevis import MEVIS
 from motionatlas_dagster.sources.mot import MOT
 from motionatlas_dagster.sources.records import RECORDS
+from motionatlas_dagster.sources.sav import SAV, SAV_VAL
+from motionatlas_dagster.sources.single_target import GOT_10K, OTB, VASTTRACK
+from motionatlas_dagster.sources.tao import COCO_VIDEO, TAO
+from motionatlas_dagster.sources.vicas import VICAS
+from motionatlas_dagster.sources.video_masks import VIDEO_MASKS
+from motionatlas_dagster.sources.youtube_vis import YOUTUBE_VIS
 
 FORMATS: dict[str, Layout] = {
     "records": RECORDS,
+    "sav": SAV,
+    "sav-val": SAV_VAL,
+    "mevis": MEVIS,
     "youtube-vos": YOUTUBE_VOS,
     "davis": DAVIS,
     "mot": MOT,
+    "vicas": VICAS,
+    "youtube-vis": YOUTUBE_VIS,
+    "tao": TAO,
+    "coco-video": COCO_VIDEO,
+    "otb": OTB,
+    "vasttrack": VASTTRACK,
+    "got-10k": GOT_10K,
+    "csv": BOX_CSV,
+    "masks": VIDEO_MASKS,
 }
 """A folder that fits several is taken for the first."""
 
 MAX_DEPTH = 4
 """How far below the given folder a layout may begin: splits, shards and classes each add a level."""
-MAX_FOLDERS_A_LEVEL = 200
+MAX_FOLDERS_TRIED = 20
+"""In each folder, when recognising. A scan visits them all."""
 CHECK_SECONDS = 3.0
 
 
 def recognise(path: Path) -> str:
-    """The name of the layout at `path`, or nearest below it."""
+    """The name of the layout at `path` or below it."""
     level = [_start(path)]
+    found: dict[str, Path] = {}
     for _ in range(MAX_DEPTH + 1):
-        found: dict[str, Path] = {}
+        below: list[Path] = []
         for folder in level:
             if name := next((name for name, layout in FORMATS.items() if _holds(layout, folder)), None):
                 found.setdefault(name, folder.path)
-        if len(found) > 1:
-            places = ", ".join(f"{name} in {place}" for name, place in found.items())
-            raise InputError(f"{path}: holds several layouts ({places}). Add one of those folders, or give --format")
-        if found:
-            return next(iter(found))
-        level = list(
-            itertools.islice(filter(None, map(_open, (p for f in level for p in _below(f)))), MAX_FOLDERS_A_LEVEL)
-        )
+            else:
+                below += _below(folder)[:MAX_FOLDERS_TRIED]
+        level = list(filter(None, map(_open, below[: MAX_FOLDERS_TRIED**2])))
+    if len(found) > 1:
+        places = ", ".join(f"{name} in {place}" for name, place in found.items())
+        raise InputError(f"{path}: holds several layouts ({places}). Add one of those folders, or give --format")
+    if found:
+        return next(iter(found))
+    if _start(path).only and path.suffix.lower() == ".txt":
+        raise InputError(f"{path}: add the folder of the dataset or sequence, not this file")
     expected = "".join(f"\n  {name}: {layout.expects}" for name, layout in FORMATS.items())
     raise InputError(f"{path}: found no known layout. Expected one of:{expected}")
 
@@ -65,7 +89,7 @@ def scan(path: Path, format: str, cache: Path) -> Iterator[Listing | Problem]:
             empty = False
             if isinstance(found, Listing):
                 if found.video in names:
-                    found = _renamed(found, folder.path.relative_to(start.path))
+                    found = _renamed(found, folder.path.relative_to(start.path), names)
                 names.add(found.video)
             yield found
     if empty:
@@ -147,7 +171,9 @@ def _folders(folder: Folder, layout: Layout, depth: int) -> Iterator[Folder]:
             yield from _folders(below, layout, depth - 1)
 
 
-def _renamed(listing: Listing, place: Path) -> Listing:
+def _renamed(listing: Listing, place: Path, taken: set[str]) -> Listing:
     """Two splits can use one name; the later video is known by its folder too."""
-    video = (place if place.name == listing.video else place / listing.video).as_posix()
+    name = (place if place.name == listing.video else place / listing.video).as_posix()
+    names = itertools.chain([name], (f"{name}~{number}" for number in itertools.count(2)))
+    video = next(name for name in names if name not in taken)
     return dataclasses.replace(listing, video=video, stamp=digest(listing.stamp, video))

@@ -20,13 +20,13 @@ from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.sources.files import stamp_of
 from motionatlas_dagster.sources.listing import Problem
 
-VERSION = 1
+VERSION = 2
 """Raise it whenever a reader changes what it writes to an index."""
 
 _SCHEMA = """
     pragma journal_mode = off;
     create table videos (key text primary key, header text, digest text, count integer);
-    create table items (key text, body blob);
+    create table items (key text, body blob, line integer);
     create index items_by_key on items (key);
     create table problems (body text);
     create temporary table notes (key text primary key, body text) without rowid;
@@ -43,9 +43,10 @@ class IndexWriter:
         """Declare a video, or replace its header."""
         self._database.execute("replace into videos values (?, ?, '', 0)", (json.dumps(key), json.dumps(header)))
 
-    def add(self, key: object, item: object) -> None:
+    def add(self, key: object, item: object, line: int | None = None) -> None:
+        """The line is for messages. It is left out of the digest, which a row added above must not change."""
         body = json.dumps(item, separators=(",", ":"), sort_keys=True, default=_as_text).encode()
-        self._database.execute("insert into items values (?, ?)", (json.dumps(key), _pack(body)))
+        self._database.execute("insert into items values (?, ?, ?)", (json.dumps(key), _pack(body), line))
 
     def problem(self, item: str, reason: str) -> None:
         self._database.execute("insert into problems values (?)", (json.dumps([item, reason]),))
@@ -81,8 +82,11 @@ class Indexed:
     count: int
 
     def items(self) -> Iterator[Any]:
-        for (body,) in _query(self.path, "select body from items where key = ? order by rowid", json.dumps(self.key)):
-            yield json.loads(_unpack(body))
+        return (item for _, item in self.placed_items())
+
+    def placed_items(self) -> Iterator[tuple[int | None, Any]]:
+        sql = "select line, body from items where key = ? order by rowid"
+        return ((line, json.loads(_unpack(body))) for line, body in _query(self.path, sql, json.dumps(self.key)))
 
 
 def indexed(

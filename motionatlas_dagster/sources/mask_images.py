@@ -14,7 +14,7 @@ from motionatlas_dagster.media.clip import Clip, check_limits
 from motionatlas_dagster.media.folder import FolderClip
 from motionatlas_dagster.media.track import Size
 from motionatlas_dagster.sources.drafts import Drafts, FrameNames, number_in
-from motionatlas_dagster.sources.files import Folder
+from motionatlas_dagster.sources.files import Folder, composed
 from motionatlas_dagster.sources.listing import Entity, Problem
 
 VOID = 255
@@ -128,11 +128,13 @@ def labelled_masks(folder: Path, labels: Mapping[str, str], video: str, clip: Cl
 def masks_by_entity(folders: list[Path], video: str, clip: Clip) -> Iterator[Entity | Problem]:
     """One folder of binary masks for each entity, named by its id."""
     drafts = Drafts(video, clip, folders[0].parent)
+    annotated: set[int] = set()
     for folder in folders:
-        draft = drafts[folder.name]
+        draft = drafts[composed(folder.name)]
         with draft.at(f"object {folder.name}"):
             for frame, file in pair_with_frames(folder, clip).items():
+                annotated.add(frame)
                 mask = read_mask(file)
                 with draft.at(f"{folder.name}/{file.name}"):
                     draft.add_runs(frame, mask.runs(), mask.size)
-        yield drafts.pop(folder.name).finish()
+    return drafts.finish(annotated)

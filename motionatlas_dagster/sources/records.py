@@ -3,7 +3,7 @@
 import itertools
 import json
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -38,6 +38,9 @@ class _Record(Loose):
     annotation: Any
 
 
+_COLUMNS = (*_Record.model_fields, "track_id")
+
+
 class _Frame(Loose):
     frame_idx: int
     mask: Annotated[Any, BeforeValidator(_decoded)] = None
@@ -61,16 +64,21 @@ def _record_files(folder: Folder) -> list[Path]:
 
 def _has_records(file: Path) -> bool:
     try:
-        rows = (row for _, row in itertools.islice(_rows(file), 20))
+        rows = (row for _, row in itertools.islice(rows_of(file, _COLUMNS), 20))
         return any(isinstance(row, dict) and "video" in row and "annotation" in row for row in rows)
     except InputError:
         # Reading it again will tell the user what is wrong with it.
         return True
 
 
-def _rows(file: Path) -> Iterator[tuple[str, Any]]:
-    """Each row's place and value; the value is an InputError where a line is not JSON."""
-    return _parquet_rows(file) if file.suffix.lower() == ".parquet" else _json_rows(file)
+def rows_of(file: Path, columns: Collection[str] | None = None) -> Iterator[tuple[str, Any]]:
+    """Each row's place and value; the value is an InputError where a line is not JSON. Parquet reads only `columns`."""
+    return _parquet_rows(file, columns) if file.suffix.lower() == ".parquet" else _json_rows(file)
+
+
+def entity_from(annotation: Any, entity_id: str, clip: Clip, origin: Path) -> Entity | Problem:
+    """The entity that a record's `annotation` marks."""
+    return _filled(Draft(entity_id, entity_id, clip, origin, clip.stored_size), annotation)
 
 
 def _json_rows(file: Path) -> Iterator[tuple[str, Any]]:
@@ -87,13 +95,13 @@ def _json_rows(file: Path) -> Iterator[tuple[str, Any]]:
                 yield f"line {number}", row
 
 
-def _parquet_rows(file: Path) -> Iterator[tuple[str, Any]]:
+def _parquet_rows(file: Path, wanted: Collection[str] | None) -> Iterator[tuple[str, Any]]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
         with reading(file), pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False) as table:
-            columns = [name for name in table.schema_arrow.names if name in (*_Record.model_fields, "track_id")]
+            columns = [name for name in table.schema_arrow.names if wanted is None or name in wanted]
             batches = table.iter_batches(16, columns=columns, use_threads=False)
             for number, row in enumerate((row for batch in batches for row in batch.to_pylist()), 1):
                 yield f"row {number}", row
@@ -103,7 +111,7 @@ def _parquet_rows(file: Path) -> Iterator[tuple[str, Any]]:
 
 def _fill(files: list[Path], index: IndexWriter) -> None:
     for file in files:
-        for place, row in _rows(file):
+        for place, row in rows_of(file, _COLUMNS):
             try:
                 if isinstance(row, InputError):
                     raise row
@@ -182,9 +190,13 @@ def _entities(folder: Path, entries: list[Indexed], video: str, clip: Clip) -> I
         draft = Draft(
             entity_id, track_id, clip, file, clip.stored_size, record["label"] or "", record["expressions"] or []
         )
-        with draft.at(f"record {entity_id}"):
-            _add_frames(draft, parse(_Body, record).annotation)
-        yield draft.finish()
+        yield _filled(draft, record["annotation"])
+
+
+def _filled(draft: Draft, annotation: Any) -> Entity | Problem:
+    with draft.at(f"record {draft.entity_id}"):
+        _add_frames(draft, parse(_Body, {"annotation": annotation}).annotation)
+    return draft.finish()
 
 
 def _add_frames(draft: Draft, annotation: _Frames) -> None:
