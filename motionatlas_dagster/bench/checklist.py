@@ -96,6 +96,8 @@ class Sample:
     source: str = ""
     entity_id: str = ""
     label: str = ""
+    video_type: str = ""
+    """`video` or `images`, as a released file states it. Unset: whichever `media` is."""
 
     def track(self) -> Track:
         """Raises InputError where a mask is broken or none shows the entity."""

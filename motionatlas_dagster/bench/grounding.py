@@ -21,9 +21,8 @@ def plan_shot(clip: Clip, track: Track | None, view: View) -> Shot:
     if track is None or view.grounding == "none":
         return Shot(frames, max_pixels=view.max_pixels)
     if track.frames[-1] >= clip.frame_count:
-        raise InputError(
-            f"{clip.path}: there is a mask for frame {track.frames[-1]}, but frames run from 0 to {clip.frame_count - 1}"
-        )
+        last = clip.frame_count - 1
+        raise InputError(f"{clip.path}: there is a mask for frame {track.frames[-1]}, but frames run from 0 to {last}")
     if view.grounding == "overlay_all":
         if not any(frame in track.regions for frame in frames):
             frames = _moved_onto(frames, track.frames)
@@ -34,7 +33,11 @@ def plan_shot(clip: Clip, track: Track | None, view: View) -> Shot:
 
 
 def pictures_of(clip: Clip, shot: Shot) -> tuple[Picture, ...]:
-    return tuple(Picture(jpeg, f"Frame {number}:") for number, jpeg in enumerate(render(clip, [shot])[0], 1))
+    return labelled(render(clip, [shot])[0])
+
+
+def labelled(jpegs: Sequence[bytes]) -> tuple[Picture, ...]:
+    return tuple(Picture(jpeg, f"Frame {number}:") for number, jpeg in enumerate(jpegs, 1))
 
 
 def caption_prompt(shot: Shot, view: View, prompts: Prompts) -> str:

@@ -61,7 +61,7 @@ def choose(model: "Model", question: Question, options: Sequence[str]) -> int:
     """Put a question with lettered options to a chat model. A local one picks the likeliest letter."""
     letters = [letter for letter, _ in lettered(options)]
     if model.kind == "local":
-        scores = model.likelihoods(replace(question, opening="Answer:"), [f" {letter}" for letter in letters])
+        scores = model.likelihoods(replace(question, opening="Answer:"), letters)
         return scores.index(max(scores))
 
     def picked(text: str) -> int:

@@ -27,7 +27,7 @@ def track_from_masks(masks: Mapping[str, Any]) -> Track:
         except InputError as error:
             raise InputError(f"mask of frame {key}: {error}") from error
     if size is None or not any(regions.values()):
-        raise InputError("no mask shows the entity")
+        raise InputError("target_masks.jsonl.gz has no mask that shows this entity")
     return Track.from_annotated(size, regions)
 
 

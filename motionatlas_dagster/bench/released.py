@@ -1,4 +1,4 @@
-"""The folder in which MotionAtlas-Bench was released. Ours adds fields to the questions, which its evaluator ignores."""
+"""The folder in which MotionAtlas-Bench was released. Ours adds fields that its evaluator ignores."""
 
 import gzip
 import json
@@ -29,6 +29,7 @@ class _Question(BaseModel):
     sample_id: int = Field(ge=-(2**63), lt=2**63)
     event_id: Any = None
     video_path: str = Field(min_length=1)
+    video_type: str | None = None
     question: str = Field(min_length=1)
     options: list[str]
     answer_index: StrictInt | str
@@ -69,8 +70,8 @@ def read_released(folder: Path) -> Benchmark:
             questions[row.id] = _mcq(row)
             video = row.video_path.replace("\\", "/")
             annotation = masks.get(row.sample_id, "{}")
-            source, entity_id = row.source or "", row.entity_id or ""
-            sample = Sample(row.sample_id, video, folder / video, annotation, row.fps, source, entity_id, row.label)
+            labels = row.source or "", row.entity_id or "", row.label, row.video_type or ""
+            sample = Sample(row.sample_id, video, folder / video, annotation, row.fps, *labels)
             if (earlier := samples.setdefault(row.sample_id, sample)).video != video:
                 raise InputError(f"sample {row.sample_id} has the video {video}, but earlier had {earlier.video}")
     if not questions:
@@ -92,7 +93,9 @@ def _read_masks(folder: Path) -> dict[int, str]:
     # Browsers and archive tools often unpack a .gz on the way.
     packed, unpacked = folder / MASKS_FILE, folder / MASKS_FILE.removesuffix(".gz")
     masks: dict[int, str] = {}
-    for place, row in read_jsonl(unpacked if unpacked.is_file() and not packed.exists() else packed, _Masks):
+    # Ready captions are judged without masks, so the file may be absent.
+    file = next((file for file in (packed, unpacked) if file.exists()), None)
+    for place, row in read_jsonl(file, _Masks) if file else ():
         if row.sample_id in masks:
             raise InputError(f"{place}: sample_id {row.sample_id} is used twice")
         masks[row.sample_id] = json.dumps(row.masks)

@@ -4,7 +4,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from motionatlas_dagster.media.render import MAX_PIXELS
 from motionatlas_dagster.section import Section
 
 Grounding = Literal["first_mask", "overlay_all", "box_text", "none"]
@@ -22,7 +21,7 @@ class View(Section):
     replace_nearest: bool = Field(
         False, description="The first annotated frame replaces the nearest sampled one instead of being added."
     )
-    max_pixels: int = Field(MAX_PIXELS, ge=32 * 32, description="Larger frames are scaled down to this area.")
+    max_pixels: int = Field(224 * 32 * 32, ge=32 * 32, description="Larger frames are scaled down to this area.")
 
 
 class ScoreSettings(View):
@@ -34,3 +33,9 @@ class ScoreSettings(View):
         "released: the released evaluator's phrase rule, for comparing with published figures.",
     )
     max_samples: int | None = Field(None, ge=1, description="Score only so many samples, picked by a stable hash.")
+
+
+class BenchmarkSettings(Section):
+    path: str | None = Field(
+        None, min_length=1, description="Its folder or file. Unset for `scenes`, and for a source's own checklist."
+    )
