@@ -31,7 +31,7 @@ class Chat:
         self._model = load_for_inference(auto_class, files, settings)
         self._layout = Layout(load_processor(files), self._model.config, settings.image_side)
         stated = self._model.generation_config.eos_token_id
-        self._stops = {*(stated if isinstance(stated, list) else [stated]), self._layout.end_of_turn()}
+        self._stops = {*(stated if isinstance(stated, list) else [stated]), self._layout.end_of_turn}
         self._limit = self._model.config.get_text_config().max_position_embeddings
         self._encoded: OrderedDict[str, Encoded] = OrderedDict()
         self._room = settings.feature_cache_mb * 2**20

@@ -4,11 +4,12 @@ import io
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import torch
 from PIL import Image
-from transformers.modeling_outputs import BaseModelOutputWithPooling
+from transformers.utils import ModelOutput
 
 from motionatlas_dagster.errors import SetupError
 from motionatlas_dagster.media.picture import Picture
@@ -16,7 +17,6 @@ from motionatlas_dagster.media.picture import Picture
 SMOLVLM_SIDE = 384
 """The smallest side at which untrained SmolVLM2-500M names what is in real footage (docs/training.md)."""
 ANSWER = "\ue000answer\ue000"
-IGNORED = -100
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,12 @@ class Encoded:
     """(layer, token, width): what enters the language model, then what Qwen3-VL adds at its deeper layers."""
     grid: torch.Tensor | None = None
     """Qwen3-VL's image_grid_thw, which sets its positions."""
+
+
+@dataclass
+class _Features(ModelOutput):
+    pooler_output: Any = None
+    deepstack_features: Any = None
 
 
 class Layout:
@@ -95,6 +101,7 @@ class Layout:
     def words(self, text: str) -> list[int]:
         return list(self.tokenizer(text, add_special_tokens=False)["input_ids"])
 
+    @cached_property
     def end_of_turn(self) -> int:
         closing = self.text((), ["?"], answered=True).rpartition(ANSWER)[2].strip()
         return self.words(closing)[0] if closing else int(self.tokenizer.eos_token_id)
@@ -105,8 +112,7 @@ def vision_inputs(encoded: Sequence[Encoded], device: torch.device | str = "cpu"
     if not encoded:
         return {}
     first, *deeper = zip(*(picture.layers.to(device) for picture in encoded), strict=True)
-    output = BaseModelOutputWithPooling(pooler_output=first)
-    output.deepstack_features = deeper
+    output = _Features(pooler_output=first, deepstack_features=deeper)
     grids = [picture.grid for picture in encoded if picture.grid is not None]
     return {"mm_encoder_outputs": {"image": output}} | (
         {"image_grid_thw": torch.cat(grids).to(device)} if grids else {}
