@@ -88,14 +88,14 @@ class Server:
                 connection.shutdown(socket.SHUT_RDWR)
         assert not self.problems, self.problems[0]
 
-    def read(self, provider, body):
+    def read(self, provider, body, key):
         try:
             seen = (read_openai if provider == "openai" else read_anthropic)(body)
             require(seen.input_tokens > 0 and seen.max_tokens > 0, "no room for a reply")
         except (KeyError, TypeError, ValueError, OSError) as error:
             raise Malformed(repr(error)) from error
         with self._lock:
-            seen.time, seen.repeat = time.monotonic(), self._repeats[seen.digest]
+            seen.key, seen.time, seen.repeat = key, time.monotonic(), self._repeats[seen.digest]
             self._repeats[seen.digest] += 1
             self.calls += 1
             if self.keep:
@@ -121,8 +121,8 @@ class Server:
             self.tokens.update(dict(zip(("input", "output", "cache_read", "cache_write"), usage, strict=True)))
         return result, write_reply(seen, result.text, ending, usage)
 
-    def call(self, provider, body):
-        seen = self.read(provider, body)
+    def call(self, provider, body, key):
+        seen = self.read(provider, body, key)
         with self._lock:
             self.in_flight += 1
             self.peak = max(self.peak, self.in_flight)
@@ -191,7 +191,7 @@ class _Handler(BaseHTTPRequestHandler):
             require(self.headers.get("content-type") == "application/json", "the body is not marked as JSON")
         if self.command == "POST" and path in ("/v1/chat/completions", "/v1/messages"):
             require(provider == "openai" or len(data) <= 32 * 2**20, "request too large")
-            return server.call(provider, json.loads(data))
+            return server.call(provider, json.loads(data), self.headers["x-motionatlas-call"])
         body = server.batches.route(self.command, path, self.headers, data)
         if body is None:
             return Fault(404), write_error(provider, 404, f"nothing at {path}")

@@ -84,7 +84,7 @@ class BatchDesk:
     def _create(self, provider, rows, metadata=None):
         require(0 < len(rows) == len(dict(rows)) <= 50_000, "custom ids must be unique, and 50,000 at most")
         require(all(re.fullmatch(r"[\w-]{1,64}", custom_id) for custom_id, _ in rows), "bad custom_id")
-        requests = {custom_id: self.server.read(provider, body) for custom_id, body in rows}
+        requests = {custom_id: self.server.read(provider, body, custom_id) for custom_id, body in rows}
         for seen in requests.values():
             seen.batch = True
         batch = Batch(f"batch_{len(self.all)}", provider, requests, metadata, time.time())

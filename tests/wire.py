@@ -39,9 +39,11 @@ class Seen:
     max_tokens: int
     marks_prefix: bool
     body: dict = field(repr=False)
+    key: str = ""
+    """The client's name for the reply, from a header or a batch's custom_id. Each sample has its own."""
     batch: bool = False
     repeat: int = 0
-    """How many identical requests came before. Two samples of one question are identical on the wire."""
+    """How many identical requests came before. Two samples of one question have the same body."""
     time: float = 0.0
     reply: object = None
     """What `answer` returned."""

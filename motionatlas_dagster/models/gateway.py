@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from motionatlas_dagster.errors import CallFailed, RunStopped, SetupError
+from motionatlas_dagster.errors import CallFailed, Deferred, RunStopped, SetupError
 from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.models.anthropic_messages import AnthropicMessages
 from motionatlas_dagster.models.batches import Batches
@@ -157,6 +157,13 @@ class Models:
     def stop(self, error: BaseException) -> None:
         """Send nothing more: every waiting and later call raises RunStopped. Replies in flight are still stored."""
         self._halt.set(error)
+
+    def rehearse(self) -> None:
+        """From here on, a question that the stored replies do not answer raises Deferred, and is never sent."""
+        self._halt.set(Deferred("not sent"))
+
+    def opened(self) -> list[Model]:
+        return list(self._models.values())
 
     def collect(self) -> None:
         """Submit the deferred calls and wait for their batches. Asked again, each is answered or deferred anew."""

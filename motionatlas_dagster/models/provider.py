@@ -109,13 +109,15 @@ class Provider(ABC):
                 )
             return self._client
 
-    def send(self, request: Request) -> Reply:
+    def send(self, request: Request, key: str = "") -> Reply:
+        """The reply's cache key goes along as a header, by which a server's log can be joined to the `calls` table."""
         import httpx2
 
         client, content = self.client(), json.dumps(self.body(request)).encode()
         deadline, data = time.monotonic() + self.settings.timeout_seconds, bytearray()
         with self.translated():
-            response = client.post(self.path, cast_to=httpx2.Response, content=content, stream=True)
+            options = {"headers": {"X-Motionatlas-Call": key}}
+            response = client.post(self.path, cast_to=httpx2.Response, content=content, options=options, stream=True)
             try:
                 for chunk in response.iter_bytes():
                     data += chunk

@@ -85,7 +85,7 @@ class RemoteSender:
             while True:
                 started = time.monotonic()
                 try:
-                    answer = self._attempt(request)
+                    answer = self._attempt(key, request)
                     accept(answer.reply)
                     return answer
                 except Rejected as error:
@@ -102,7 +102,7 @@ class RemoteSender:
                         raise CallFailed(f"{error} (attempts: {failures.total()})") from None
                 self._halt.sleep(wait)
 
-    def _attempt(self, request: Request) -> Answer:
+    def _attempt(self, key: str, request: Request) -> Answer:
         paced = self._settings.tokens_per_minute is not None
         tokens = likely_input_tokens(self._provider.sdk, request) + self._last_output_tokens if paced else 0
         billed = most = self._meter.most_usd(request)
@@ -111,7 +111,7 @@ class RemoteSender:
             self._budget.reserve(most)
             started = time.monotonic()
             try:
-                usage = self._provider.send(request)
+                usage = self._provider.send(request, key)
                 return Answer(usage, time.monotonic() - started)
             except Unusable as error:
                 usage = error.usage

@@ -20,7 +20,7 @@ class Halt:
     def __init__(self) -> None:
         self._event = threading.Event()
         self._lock = threading.Lock()
-        self._error: RunStopped | None = None
+        self._error: RunStopped | Deferred | None = None
         self._conditions: list[threading.Condition] = []
 
     def condition(self) -> threading.Condition:
@@ -32,7 +32,7 @@ class Halt:
         with self._lock:
             if self._error is not None:
                 return
-            self._error = error if isinstance(error, RunStopped) else RunStopped("The run was interrupted.")
+            self._error = error if isinstance(error, RunStopped | Deferred) else RunStopped("The run was interrupted.")
         self._event.set()
         for condition in self._conditions:
             with condition:
