@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from motionatlas_dagster.bench.checklist import DIAGNOSTIC_OPTIONS, Mcq, Option
+from motionatlas_dagster.engine.claims import motion_claims
 
 Values = Mapping[str, str]
 TRAVEL = ("horizontal", "vertical", "depth")
@@ -92,6 +93,9 @@ class Point:
     def statement(self, subject: str, value: str | None = None) -> str:
         return _sentence(self.attribute, subject, MATTERS[self.attribute].answers[value or self.value])
 
+    def id_for(self, entity_id: str) -> str:
+        return f"{entity_id}/{'whole' if self.event_index is None else self.event_index}/{self.attribute}"
+
     @property
     def moment(self) -> str:
         return "Over the whole clip" if self.event_index is None else "At the end" if self.event_index else "At first"
@@ -142,6 +146,17 @@ def question_for(point: Point, subject: str, event_count: int, key_origin: str) 
         subject=subject,
         topic=_sentence(point.attribute, subject, matter.topic) if matter.topic else "",
     )
+
+
+def value_stated(sentence: str, attribute: str, subject: str) -> str | None:
+    """The one value of an attribute that a person's sentence gives; None where it gives none, or several."""
+    answers = MATTERS[attribute].answers
+    plain = " ".join(sentence.casefold().split()).rstrip(".")
+    found = {value for value, text in answers.items() if plain == _sentence(attribute, subject, text).casefold()[:-1]}
+    # A claim of a stop or a turn carries no count.
+    if not found and attribute not in ("stops", "reversals"):
+        found = {claim.value for claim in motion_claims(sentence, subject) if claim.attribute == attribute}
+    return found.pop() if len(found) == 1 and found <= answers.keys() else None
 
 
 def _noteworthy(values: Values) -> Values:

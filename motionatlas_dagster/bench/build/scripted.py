@@ -16,7 +16,8 @@ from motionatlas_dagster.scenes.suite import FIRST_REPORT_SEED, read_truth, scri
 from motionatlas_dagster.scenes.truth import Truth
 
 SCENES = "scenes"
-SCENE_COUNT = 40
+SCENE_COUNT = 46
+"""Each of the suite's plots twice."""
 EDITION = 1
 """Raise it whenever the scenes or their questions change: scores from two editions cannot be compared."""
 
@@ -28,7 +29,7 @@ def scene_questions(truth: Truth) -> list[Mcq]:
     questions = [
         replace(
             question_for(point, f"the {truth.label}", len(truth.events), "script"),
-            id=f"{truth.entity_id}/{'whole' if point.event_index is None else point.event_index}/{point.attribute}",
+            id=point.id_for(truth.entity_id),
             sample_id=truth.seed,
         )
         for point in points

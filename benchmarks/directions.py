@@ -1,0 +1,98 @@
+"""Do narratives state the direction that the script gave? The default engine against the paper's preset.
+
+    python -m benchmarks.directions
+
+It captions the `scenes` benchmark in $MOTIONATLAS_HOME with the workspace's models, so after `motionatlas ablate` in
+that workspace it makes no model call. Directions are read by the plain patterns below and not by the engine's own
+reader of claims, whose blind spots would otherwise hide the very mistakes that it let through.
+"""
+
+import argparse
+import re
+from collections import Counter
+from itertools import groupby
+
+from motionatlas_dagster.bench.build.ablation import FULL, Ablation
+from motionatlas_dagster.bench.build.scripted import SCENES, scenes_benchmark
+from motionatlas_dagster.cli.console import progress_bars, show, show_table
+from motionatlas_dagster.context import Run
+from motionatlas_dagster.scenes.suite import read_truth
+from motionatlas_dagster.scenes.truth import Truth
+from motionatlas_dagster.workspace import Workspace
+
+AXES = {"left": "horizontal", "right": "horizontal", "up": "vertical", "down": "vertical"}
+AXES |= {"nearer": "depth", "farther": "depth"}
+_GOES = r"(?:mov|roll|go|head|travel|driv|slid|drift|float|fl[yi]|bounc|jump|mak\w+ its way)\w*"
+_PICTURE = r"(?:frame|screen|image|picture|scene)"
+_NOT_A_HEIGHT = r"(?! (?:and (?:up|down)|(?:an?|the) (?:\w+ )?(?:road|street|path|lane|field|sidewalk)))"
+PATTERNS = {
+    **{
+        side: rf"\b(?:to|towards?) (?:the |its )?{side}\b(?! of (?!the {_PICTURE}))"
+        rf"|\b{side}wards?\b|\b{_GOES} {side}\b"
+        for side in ("left", "right")
+    },
+    "up": rf"\b{_GOES} up\b{_NOT_A_HEIGHT}|\b(?:upwards?|ris(?:es|ing)|ascend\w*)\b",
+    "down": rf"\b{_GOES} down\b{_NOT_A_HEIGHT}|\b(?:downwards?|fall(?:s|ing)|descend\w*|sink\w*|dropp?(?:s|ing))\b",
+    "nearer": r"\b(?:closer|nearer)\b(?! to (?!the (?:camera|viewer)))|\b(?:towards?|approach\w+) the (?:camera|viewer)",
+    "farther": r"\b(?:f[au]rther )?away\b(?! from (?!the (?:camera|viewer)))|\breced\w+",
+}
+_CAMERA_CLAUSE = re.compile(r"(?:^|\b(?:then|and|while|as) |, )the camera\b.*")
+
+
+def directions_in(text: str) -> list[str]:
+    """In the order in which they are said. What is said of the camera does not count."""
+    about_it = ". ".join(_CAMERA_CLAUSE.sub("", sentence.strip()) for sentence in text.lower().split("."))
+    found = ((match.start(), way) for way, pattern in PATTERNS.items() for match in re.finditer(pattern, about_it))
+    return [way for _, way in sorted(found)]
+
+
+def mark(text: str, truth: Truth) -> str:
+    """Wrong: it says a direction that the actor never takes, or a turn's two directions in the wrong order.
+
+    Right: it says every scripted direction, and none that is wrong. Anything else is unstated.
+    """
+    said, complete = directions_in(text), True
+    for axis in dict.fromkeys(AXES.values()):
+        scripted = _without_repeats([way for e in truth.events if (way := e.scripted.get(axis, "")) in AXES])
+        told = _without_repeats([way for way in said if AXES[way] == axis])
+        if axis == "vertical" and truth.plot in ("hop", "bounce"):
+            continue
+        if told != scripted[: len(told)] and not (len(told) == 1 and told[0] in scripted):
+            return "wrong"
+        complete &= told == scripted
+    return "right" if complete else "unstated"
+
+
+def has_direction(truth: Truth) -> bool:
+    return any(event.scripted.get(axis) == way for event in truth.events for way, axis in AXES.items())
+
+
+def _without_repeats(ways: list[str]) -> list[str]:
+    return [way for way, _ in groupby(ways)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--list", action="store_true", help="Print each narrative with its mark.")
+    listing, workspace, rows = parser.parse_args().list, Workspace.from_environment(), []
+    truths = list(read_truth(scenes_benchmark(workspace.home)).values())
+    directed = [truth for truth in truths if has_direction(truth)]
+    with progress_bars() as progress, Run(workspace, progress=progress) as run:
+        for result in Ablation(run, SCENES).arms([FULL, "paper"]):
+            if len(result.captions) < len(truths):
+                raise SystemExit(f"{result.arm} is incomplete; run it again. " + " ".join(result.problems[:3]))
+            marks = {truth.seed: mark(result.captions[truth.seed], truth) for truth in truths}
+            counts = Counter(marks[truth.seed] for truth in directed)
+            invented = sum(marks[truth.seed] == "wrong" for truth in truths if not has_direction(truth))
+            shares = (f"{counts[name]} ({counts[name] / len(directed):.1%})" for name in ("right", "wrong", "unstated"))
+            rows.append([result.arm, len(directed), *shares, f"{invented} of {len(truths) - len(directed)}"])
+            for truth in truths if listing else ():
+                ways = [[way for way, axis in AXES.items() if e.scripted.get(axis) == way] for e in truth.events]
+                show(
+                    f"{result.arm} {truth.seed} {truth.plot} {ways} {marks[truth.seed]}: {result.captions[truth.seed]}"
+                )
+    show_table(["engine", "scenes", "right", "wrong", "unstated", "direction given where there is none"], rows)
+
+
+if __name__ == "__main__":
+    main()

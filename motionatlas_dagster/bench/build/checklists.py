@@ -1,0 +1,95 @@
+"""The `mcq_checklists` stage: drafts after automatic control and a person's review; and the result as a benchmark."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from motionatlas_dagster.bench.build.balance import balance_keys
+from motionatlas_dagster.bench.build.control import BLIND_PROMPT, DUPLICATES_PROMPT, Examiner, objections
+from motionatlas_dagster.bench.build.tables import DESCRIPTIONS, MCQ_CHECKLISTS, MCQ_DRAFTS, McqRow
+from motionatlas_dagster.bench.build.writers import writer, written_by
+from motionatlas_dagster.bench.checklist import Benchmark, Mcq, Option, Sample
+from motionatlas_dagster.bench.judge import open_judge
+from motionatlas_dagster.context import Context
+from motionatlas_dagster.engine.source import Source
+from motionatlas_dagster.engine.tables import ENTITIES, MEASUREMENTS, TRACKS
+from motionatlas_dagster.errors import InputError, RunStopped
+from motionatlas_dagster.hashing import seed_from
+from motionatlas_dagster.review.decisions import Content, reviewed
+from motionatlas_dagster.review.tables import QUESTION_SUBJECTS, REVIEWS
+from motionatlas_dagster.store.stage import Item, Rejection, Stage
+from motionatlas_dagster.store.tables import Tables
+
+
+def mcq_checklists(context: Context) -> Stage:
+    """The questions that pass automatic control and that no person has rejected, with key positions balanced."""
+    editor, examiner = writer(context, "editor"), None
+    fingerprint = {"code": 1, **written_by(context, editor, [BLIND_PROMPT, DUPLICATES_PROMPT], "blind_rounds")}
+    if editor is not None:
+        judge = open_judge(context.model("judge"), context.prompts)
+        examiner = Examiner(editor, judge, context.prompts, context.settings.checklist.blind_rounds)
+        fingerprint["judge"] = judge.identity
+
+    def work(item: Item) -> Iterator[object]:
+        drafts = [row.mcq() for row in item.rows(MCQ_DRAFTS)]
+        reasons, kept, statuses = objections(item, drafts, examiner), [], {}
+        for mcq in drafts:
+            if mcq.id not in reasons:
+                values = tuple(option.text for option in mcq.options if option.role == "value")
+                content, note = Content(mcq.question, values, mcq.answer_index), f"{mcq.aspect}, key: {mcq.key_origin}"
+                result = reviewed(item, "question", mcq.id, content, mcq.event_id, note)
+                yield result.row
+                statuses[mcq.id] = result.status
+                if result.status == "rejected":
+                    reasons[mcq.id] = "rejected in review"
+                else:
+                    kept.append(_edited(mcq, result.content))
+        yield from (Rejection(m.id, f"{reasons[m.id]}. Question: {m.question}") for m in drafts if m.id in reasons)
+        yield from (replace(McqRow.of(item.id, mcq), review=statuses[mcq.id]) for mcq in balance_keys(kept, item.id))
+
+    return Stage(
+        "mcq_checklists",
+        [MCQ_CHECKLISTS, QUESTION_SUBJECTS],
+        work,
+        fingerprint,
+        needs=[MCQ_DRAFTS, DESCRIPTIONS, ENTITIES],
+        optional=[MEASUREMENTS, REVIEWS],
+        threads=editor.concurrency if editor else 1,
+    )
+
+
+def _edited(mcq: Mcq, content: Content) -> Mcq:
+    """A rewritten option loses its statement, and a judge then reads the option itself."""
+    values = (
+        old if old.text == text else Option(text) for old, text in zip(mcq.options, content.options, strict=False)
+    )
+    options = (*values, *mcq.options[len(content.options) :])
+    answer = mcq.answer_index if content.answer_index is None else content.answer_index
+    origin = mcq.key_origin if options[answer] == mcq.options[mcq.answer_index] else "person"
+    return replace(mcq, question=content.text, options=options, answer_index=answer, key_origin=origin)
+
+
+def checklist_of(tables: Tables, source: Source) -> Benchmark:
+    """A source's built checklist. A sample's id follows from its source and entity, so it outlasts other changes."""
+    partition = {"source": source.name}
+    manifest = tables.manifest(MCQ_CHECKLISTS.stage, partition)
+    if manifest is None:
+        raise InputError(f"source {source.name} has no checklist yet. Build it: motionatlas checklist {source.name}")
+    if not manifest.finished:
+        raise RunStopped(
+            f"the checklist of {source.name} is half built. Finish it: motionatlas checklist {source.name}"
+        )
+    samples, questions = [], []
+    for item in tables.items([MCQ_CHECKLISTS, ENTITIES, TRACKS], partition):
+        # An entity may have left the source since the checklist was built.
+        if item.rows(MCQ_CHECKLISTS) and item.rows(ENTITIES):
+            entity, sample_id = item.one(ENTITIES), seed_from(source.name, item.id) % 2**52
+            media, track, subject = source.media(entity), item.one(TRACKS).regions, item.rows(MCQ_CHECKLISTS)[0].subject
+            label = entity.label or subject
+            samples.append(Sample(sample_id, entity.video, media, track, entity.given_fps, source.name, item.id, label))
+            questions += [row.mcq(sample_id) for row in item.rows(MCQ_CHECKLISTS)]
+    if not questions:
+        raise InputError(
+            f"the checklist of {source.name} has no questions. "
+            'See why: motionatlas sql "SELECT stage, item, reason FROM rejections"'
+        )
+    return Benchmark(tuple(samples), tuple(questions))

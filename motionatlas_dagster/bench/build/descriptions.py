@@ -1,0 +1,110 @@
+"""The `descriptions` stage: each chosen entity's events, along the six aspects."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from motionatlas_dagster.bench.build.measured import MATTERS
+from motionatlas_dagster.bench.build.richness import lowest_chosen, rank, richness
+from motionatlas_dagster.bench.build.tables import DESCRIPTIONS, DescriptionRow
+from motionatlas_dagster.bench.build.writers import measured_points, writer, written_by
+from motionatlas_dagster.bench.checklist import ASPECTS
+from motionatlas_dagster.context import Context
+from motionatlas_dagster.engine.geometry import measured
+from motionatlas_dagster.engine.tables import CROPS, EVENTS, MEASUREMENTS, NARRATIVES, OVERVIEWS, STATEMENTS, EventRow
+from motionatlas_dagster.errors import CallFailed
+from motionatlas_dagster.media.picture import Picture, load_strip
+from motionatlas_dagster.models.gateway import Model
+from motionatlas_dagster.models.protocol import Question
+from motionatlas_dagster.motion.prose import describe
+from motionatlas_dagster.store.stage import Item, Rejection, Stage
+
+PROMPT = "checklist_describe"
+
+
+class Description(BaseModel):
+    moment: str
+    spatial: str
+    parts: str
+    kinematics: str
+    interaction: str
+    state: str
+    camera: str
+
+
+def descriptions(context: Context) -> Stage:
+    """Descriptions of the entities whose motion is rich: spatial, parts, kinematics, interaction, state, camera."""
+    settings, model, lowest = context.settings.checklist, writer(context, "captioner"), lowest_chosen(context)
+
+    def work(item: Item) -> Iterator[DescriptionRow | Rejection]:
+        if (found := richness(item)) < settings.min_richness:
+            yield Rejection(item.id, f"plain motion: richness {found}, under checklist.min_richness")
+        elif lowest is not None and rank(item) < lowest:
+            yield Rejection(item.id, f"not among the richest: richness {found}, past checklist.max_entities")
+        else:
+            rows = list(_measured(item))
+            if model is not None:
+                for written in model.map(lambda event: _written(context, model, item, event), item.rows(EVENTS)):
+                    rows += written
+            yield from rows or [Rejection(item.id, "nothing to ask: no confident measurement, and no model to write")]
+
+    return Stage(
+        "descriptions",
+        [DESCRIPTIONS],
+        work,
+        {"code": 1, "choice": [settings.min_richness, lowest], **written_by(context, model, [PROMPT])},
+        needs=[NARRATIVES, EVENTS, *([CROPS] if model else [])],
+        optional=[MEASUREMENTS, STATEMENTS, *([OVERVIEWS] if model else [])],
+        threads=model.concurrency if model else 1,
+    )
+
+
+def _measured(item: Item) -> Iterator[DescriptionRow]:
+    subject, count = item.one(NARRATIVES).subject, len(item.rows(EVENTS))
+    sentences: dict[tuple[int | None, str, str], list[str]] = defaultdict(list)
+    for point in measured_points(item, count):
+        sentences[point.event_index, point.moment, MATTERS[point.attribute].aspect].append(point.statement(subject))
+    for (index, moment, aspect), texts in sentences.items():
+        yield DescriptionRow(item.id, index, count, subject, moment, aspect, " ".join(texts), "measurement")
+
+
+def _written(context: Context, model: Model, item: Item, event: EventRow) -> list[DescriptionRow]:
+    subject, count = item.one(NARRATIVES).subject, len(item.rows(EVENTS))
+    prompt = context.prompts.render(
+        PROMPT,
+        subject=subject,
+        number=event.event_index + 1,
+        count=count,
+        start=event.start_time,
+        end=event.end_time,
+        narrative=item.one(NARRATIVES).text,
+        measured=describe(measured(item, event.event_index), subject),
+    )
+    reply = model.ask(Question(prompt, _pictures(context, item, event)), Description, _check)
+    moment = reply.moment.strip().rstrip(",.:")
+    return [
+        DescriptionRow(item.id, event.event_index, count, subject, moment, aspect, text, "model")
+        for aspect in ASPECTS
+        if (text := getattr(reply, aspect).strip())
+    ]
+
+
+def _check(reply: Description) -> None:
+    if not reply.moment.strip() or not any(getattr(reply, aspect).strip() for aspect in ASPECTS):
+        raise CallFailed("the description names no moment, or has every aspect empty")
+
+
+def _pictures(context: Context, item: Item, event: EventRow) -> tuple[Picture, ...]:
+    """The pictures that the engine has already made: whole ones for place and camera, close ones for detail."""
+    store, whole = context.tables.store, []
+    for overview in item.rows(OVERVIEWS):
+        timed = zip(overview.frames, load_strip(store, overview.strip), strict=True)
+        whole += [picture for frame, picture in timed if event.start_frame <= frame < event.end_frame]
+    close = load_strip(store, next(row.strip for row in item.rows(CROPS) if row.event_index == event.event_index))
+    return tuple(
+        replace(picture, label=f"{kind} {number}:")
+        for kind, pictures in (("Whole scene", whole), ("Close view", close))
+        for number, picture in enumerate(pictures, 1)
+    )

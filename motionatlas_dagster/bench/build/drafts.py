@@ -1,0 +1,105 @@
+"""The `mcq_drafts` stage: one question for each fact."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from motionatlas_dagster.bench.build.balance import balance_keys
+from motionatlas_dagster.bench.build.measured import MATTERS, Point, question_for
+from motionatlas_dagster.bench.build.tables import DESCRIPTIONS, FACTS, MCQ_DRAFTS, FactRow, McqRow
+from motionatlas_dagster.bench.build.writers import reference, writer, written_by
+from motionatlas_dagster.bench.checklist import DIAGNOSTIC_OPTIONS, Mcq, Option
+from motionatlas_dagster.context import Context
+from motionatlas_dagster.errors import CallFailed
+from motionatlas_dagster.models.gateway import Model
+from motionatlas_dagster.models.protocol import Question
+from motionatlas_dagster.store.stage import Item, Rejection, Stage
+
+PROMPT = "checklist_question"
+
+
+class Answer(BaseModel):
+    text: str
+    statement: str
+
+
+class Draft(BaseModel):
+    question: str
+    key: Answer
+    distractors: list[Answer]
+    topic: str
+
+
+def mcq_drafts(context: Context) -> Stage:
+    """A question for each fact: its moment and subject, value options, and the three diagnostic ones, roles stored."""
+    model = writer(context, "editor")
+
+    def draft(item: Item, fact: FactRow) -> McqRow | Rejection:
+        if fact.value is not None:
+            point = Point(fact.attribute, fact.value, fact.event_index)
+            mcq = question_for(point, fact.subject, fact.event_count, fact.origin)
+        elif model is not None:
+            mcq = _written(context, model, item, fact)
+        else:
+            return Rejection(fact.fact_id, _needs_a_model(fact))
+        # Seeded by the question alone, so that a review of it outlives a change to its neighbours.
+        return McqRow.of(item.id, balance_keys([replace(mcq, id=fact.fact_id)], fact.fact_id)[0])
+
+    def work(item: Item) -> Iterator[McqRow | Rejection]:
+        yield from (model.map if model else map)(lambda fact: draft(item, fact), item.rows(FACTS))
+
+    return Stage(
+        "mcq_drafts",
+        [MCQ_DRAFTS],
+        work,
+        {"code": 1, **written_by(context, model, [PROMPT], "distractors")},
+        needs=[FACTS, DESCRIPTIONS],
+        threads=model.concurrency if model else 1,
+    )
+
+
+def _written(context: Context, model: Model, item: Item, fact: FactRow) -> Mcq:
+    wanted = context.settings.checklist.distractors
+    prompt = context.prompts.render(
+        PROMPT,
+        subject=fact.subject,
+        moment=fact.moment,
+        aspect=fact.aspect,
+        attribute=fact.attribute,
+        fact=fact.text,
+        # A person's correction overrules the description, which would still say the opposite.
+        reference=fact.text if fact.origin == "person" else reference(item.rows(DESCRIPTIONS)),
+        distractors=wanted,
+    )
+    reply = model.ask(Question(prompt), Draft, _check)
+    answers = (reply.key, *reply.distractors[:wanted])
+    return Mcq(
+        id=fact.fact_id,
+        sample_id=0,
+        question=reply.question.strip(),
+        options=(
+            *(Option(each.text.strip(), "value", each.statement.strip()) for each in answers),
+            *DIAGNOSTIC_OPTIONS,
+        ),
+        answer_index=0,
+        event_id=fact.event_index,
+        event_count=fact.event_count,
+        aspect=fact.aspect,
+        attribute=fact.attribute,
+        key_origin=fact.origin,
+        subject=fact.subject,
+        topic=reply.topic.strip(),
+    )
+
+
+def _check(reply: Draft) -> None:
+    if not reply.question.strip() or not all(each.text.strip() for each in (reply.key, *reply.distractors)):
+        raise CallFailed("the question or one of its options is empty")
+
+
+def _needs_a_model(fact: FactRow) -> str:
+    reason = f"no question without a model: only a remote editor can ask about this. Fact: {fact.text}"
+    if matter := MATTERS.get(fact.attribute):
+        return f"{reason} Or edit it to say one of: {'; '.join(matter.answers.values())}"
+    return reason

@@ -1,0 +1,121 @@
+"""The `facts` stage: descriptions broken into statements of one attribute each."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from motionatlas_dagster.bench.build.measured import MATTERS, value_stated
+from motionatlas_dagster.bench.build.tables import DESCRIPTIONS, FACTS, DescriptionRow, FactRow
+from motionatlas_dagster.bench.build.writers import measured_points, refutation, writer, written_by
+from motionatlas_dagster.context import Context
+from motionatlas_dagster.engine.tables import ENTITIES, MEASUREMENTS, Aspect
+from motionatlas_dagster.errors import CallFailed
+from motionatlas_dagster.hashing import digest
+from motionatlas_dagster.models.gateway import Model
+from motionatlas_dagster.models.protocol import Question
+from motionatlas_dagster.review.decisions import Content, reviewed
+from motionatlas_dagster.review.tables import FACT_SUBJECTS, REVIEWS
+from motionatlas_dagster.store.stage import Item, Rejection, Stage
+
+PROMPT = "checklist_facts"
+
+
+class AtomicFact(BaseModel):
+    text: str
+    attribute: str
+    aspect: Aspect
+
+
+class AtomicFacts(BaseModel):
+    facts: list[AtomicFact]
+
+
+def facts(context: Context) -> Stage:
+    """Atomic facts, each one checkable attribute. Those that a measurement or a person refutes are dropped."""
+    model = writer(context, "editor")
+
+    def work(item: Item) -> Iterator[object]:
+        found = {fact.fact_id: fact for fact in _measured(item)}
+        events: dict[int | None, list[DescriptionRow]] = defaultdict(list)
+        for row in item.rows(DESCRIPTIONS):
+            if row.origin == "model":
+                events[row.event_index].append(row)
+        if model is not None:
+            for written in model.map(lambda rows: _written(context, model, rows), events.values()):
+                found |= {fact.fact_id: fact for fact in written}
+        for fact in found.values():
+            if fact.origin == "model" and (reason := refutation(item, fact.event_index, fact.text, fact.subject)):
+                yield Rejection(fact.fact_id, f"{reason}. Fact: {fact.text}")
+            else:
+                yield from _reviewed(item, fact)
+
+    return Stage(
+        "facts",
+        [FACTS, FACT_SUBJECTS],
+        work,
+        {"code": 1, **written_by(context, model, [PROMPT], "max_facts")},
+        needs=[DESCRIPTIONS, ENTITIES],
+        optional=[MEASUREMENTS, REVIEWS],
+        threads=model.concurrency if model else 1,
+    )
+
+
+def _measured(item: Item) -> Iterator[FactRow]:
+    first = item.rows(DESCRIPTIONS)[0]
+    for point in measured_points(item, first.event_count):
+        yield FactRow(
+            entity_id=item.id,
+            fact_id=point.id_for(item.id),
+            event_index=point.event_index,
+            event_count=first.event_count,
+            subject=first.subject,
+            moment=point.moment,
+            aspect=MATTERS[point.attribute].aspect,
+            attribute=point.attribute,
+            value=point.value,
+            text=point.statement(first.subject),
+            origin="measurement",
+        )
+
+
+def _written(context: Context, model: Model, rows: Sequence[DescriptionRow]) -> list[FactRow]:
+    first, limit = rows[0], context.settings.checklist.max_facts
+    aspects = [(row.aspect, row.text) for row in rows]
+    prompt = context.prompts.render(PROMPT, subject=first.subject, moment=first.moment, aspects=aspects, limit=limit)
+    return [
+        FactRow(
+            entity_id=first.entity_id,
+            fact_id=f"{first.entity_id}/{first.event_index}/{digest(fact.text.strip())[:8]}",
+            event_index=first.event_index,
+            event_count=first.event_count,
+            subject=first.subject,
+            moment=first.moment,
+            aspect=fact.aspect,
+            attribute=fact.attribute.strip(),
+            value=None,
+            text=fact.text.strip(),
+            origin="model",
+        )
+        for fact in model.ask(Question(prompt), AtomicFacts, _check).facts[:limit]
+    ]
+
+
+def _check(reply: AtomicFacts) -> None:
+    if not all(fact.text.strip() and fact.attribute.strip() for fact in reply.facts):
+        raise CallFailed("a fact has no text or no attribute")
+
+
+def _reviewed(item: Item, fact: FactRow) -> Iterator[object]:
+    note = f"{fact.moment}. {fact.aspect}, from a {fact.origin}"
+    result = reviewed(item, "fact", fact.fact_id, Content(fact.text), fact.event_index, note)
+    yield result.row
+    if result.status == "rejected":
+        yield Rejection(fact.fact_id, f"rejected in review. Fact: {fact.text}")
+    elif result.status == "edited":
+        text = result.content.text.strip()
+        value = value_stated(text, fact.attribute, fact.subject) if fact.value is not None else None
+        yield replace(fact, text=text, value=value, origin="person", review=result.status)
+    else:
+        yield replace(fact, review=result.status)

@@ -1,0 +1,9 @@
+"""The stages that build a checklist from the engine's tables, each after those that it needs."""
+
+from motionatlas_dagster.bench.build.checklists import mcq_checklists
+from motionatlas_dagster.bench.build.descriptions import descriptions
+from motionatlas_dagster.bench.build.drafts import mcq_drafts
+from motionatlas_dagster.bench.build.facts import facts
+from motionatlas_dagster.context import Pipeline
+
+PIPELINE: Pipeline = {make.__name__: make for make in (descriptions, facts, mcq_drafts, mcq_checklists)}

@@ -1,0 +1,40 @@
+"""Which entities move richly enough to be worth asking about."""
+
+import heapq
+
+from motionatlas_dagster.context import Context
+from motionatlas_dagster.engine.tables import EVENTS, MEASUREMENTS, NARRATIVES, STATEMENTS
+from motionatlas_dagster.hashing import digest
+from motionatlas_dagster.store.stage import Item
+
+_UNEVENTFUL = frozenset({"none", "steady", "0"})
+_NOT_ITS_MOTION = frozenset({"camera", "start_place", "end_place"})
+_UNMEASURABLE = frozenset({"parts", "interaction", "state"})
+
+Rank = tuple[int, str]
+
+
+def richness(item: Item) -> int:
+    """Its events, its distinct measured motions, and what the rollouts say of its parts, contacts and posture."""
+    motions = {
+        (row.attribute, row.value)
+        for row in item.rows(MEASUREMENTS)
+        if row.attribute not in _NOT_ITS_MOTION and row.value not in _UNEVENTFUL
+    }
+    details = {row.text for row in item.rows(STATEMENTS) if row.aspect in _UNMEASURABLE}
+    return len(item.rows(EVENTS)) + len(motions) + len(details)
+
+
+def rank(item: Item) -> Rank:
+    """Ties fall by a hash, so that they favour no part of a dataset."""
+    return richness(item), digest(item.id)
+
+
+def lowest_chosen(context: Context) -> Rank | None:
+    """The rank of the last entity that checklist.max_entities lets in; None where it lets in all."""
+    limit = context.settings.checklist.max_entities
+    narrated = context.tables.manifest(NARRATIVES.stage, context.partition)
+    if narrated is None or narrated.total("counts")["done"] <= limit:
+        return None
+    items = context.tables.items([NARRATIVES, EVENTS, MEASUREMENTS, STATEMENTS], context.partition)
+    return heapq.nlargest(limit, map(rank, items))[-1]

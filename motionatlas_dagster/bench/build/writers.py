@@ -1,0 +1,63 @@
+"""Who writes a checklist, and what the stages share."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from motionatlas_dagster.bench.build.measured import Point, points_to_ask
+from motionatlas_dagster.bench.build.tables import DescriptionRow
+from motionatlas_dagster.context import Context
+from motionatlas_dagster.engine.claims import contradicted
+from motionatlas_dagster.engine.geometry import measured
+from motionatlas_dagster.errors import SetupError
+from motionatlas_dagster.models.gateway import Model
+from motionatlas_dagster.store.stage import Item
+
+Role = Literal["captioner", "editor"]
+ROLES: tuple[Role, ...] = ("captioner", "editor")
+
+
+def writer(context: Context, role: Role) -> Model | None:
+    """The model for a role, or None where the checklist comes from measurements alone."""
+    wanted = context.settings.checklist.writer
+    if wanted == "measurements":
+        return None
+    local = [name for name in ROLES if context.model(name).kind != "remote"]
+    if local and wanted == "model":
+        raise SetupError(
+            f"checklist.writer is model, but the {local[0]} is {context.model(local[0]).name}. Writing questions needs "
+            "structured replies: give --model openai:MODEL[@BASE_URL] or anthropic:MODEL"
+        )
+    return None if local else context.model(role)
+
+
+def written_by(context: Context, model: Model | None, prompts: Sequence[str], *settings: str) -> dict[str, object]:
+    """The parts of a stage's fingerprint that count only when a model writes."""
+    if model is None:
+        return {}
+    return {
+        "model": model.identity,
+        "prompt": context.prompts.fingerprint(*prompts),
+        "settings": context.settings.checklist.model_dump(include=set(settings)),
+    }
+
+
+def measured_points(item: Item, event_count: int) -> list[Point]:
+    return points_to_ask(measured(item, None), [measured(item, index) for index in range(event_count)])
+
+
+def refutation(item: Item, event_index: int | None, sentence: str, subject: str) -> str | None:
+    """Why the measurements of its event rule a sentence out, if they do."""
+    values = measured(item, event_index)
+    for claim in contradicted(sentence, values, subject):
+        found = values.get(claim.attribute)
+        return f'contradicted by a measurement: it says "{claim.phrase}", but {claim.attribute} is {found}'
+    return None
+
+
+def reference(descriptions: Iterable[DescriptionRow]) -> str:
+    """An entity's descriptions as one caption: a paragraph for each moment, in time order, the whole clip last."""
+    moments: dict[str, list[str]] = defaultdict(list)
+    for row in sorted(descriptions, key=lambda row: (row.event_index is None, row.event_index)):
+        moments[row.moment].append(row.text)
+    return "\n".join(f"{moment}: {' '.join(texts)}" for moment, texts in moments.items())
