@@ -39,6 +39,10 @@ class Prompts:
         """Changes when one of these templates does, or one that they include."""
         return digest([self._with_includes(name + SUFFIX, ()) for name in names])
 
+    def check(self) -> None:
+        """Refuse a template that does not parse, before any work is done."""
+        self.fingerprint(*(name.removesuffix(SUFFIX) for name in built_in_prompts()))
+
     def _with_includes(self, file: str, within: tuple[str, ...]) -> list[object]:
         text, path = self._source(file)
         if file in within:

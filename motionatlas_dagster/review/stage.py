@@ -5,23 +5,30 @@ from collections.abc import Iterator
 
 from motionatlas_dagster.context import Context
 from motionatlas_dagster.hashing import digest
-from motionatlas_dagster.review.decisions import Decisions
+from motionatlas_dagster.review.decisions import Decision, Decisions
 from motionatlas_dagster.review.tables import REVIEWS, ReviewRow
 from motionatlas_dagster.store.stage import Stage, Unit
 from motionatlas_dagster.store.table import values_of
 
 
 def reviews(context: Context) -> Stage:
+    """People's latest decisions on narratives, facts and questions, as made in `motionatlas review`."""
+
     def units() -> Iterator[Unit]:
-        rows = defaultdict(list)
-        for each in Decisions(context.workspace.store, context.partition["source"]).current():
-            assert each.action != "withdraw"
-            edit = (each.edit.text, each.edit.options, each.edit.answer_index) if each.edit else (None, None, None)
-            row = ReviewRow(
-                each.entity_id, each.kind, each.subject_id, each.subject_hash, each.action, each.seen.text, *edit
-            )
-            rows[each.entity_id, each.video].append(row)
-        for (entity_id, video), own in rows.items():
-            yield Unit(entity_id, video, digest([values_of(row) for row in own]), own)
+        by_entity = defaultdict(list)
+        for decision in Decisions(context.workspace.store, context.partition["source"]).current():
+            by_entity[decision.entity_id].append(decision)
+        # Later stages look for a decision in the shard of the entity's video, which may have been renamed since.
+        entries = context.tables.entries("entities", context.partition, "done") if by_entity else ()
+        videos = {entry.item: entry.video for entry in entries if entry.item in by_entity}
+        for name, decisions in by_entity.items():
+            rows = [_row(decision) for decision in decisions]
+            yield Unit(name, videos.get(name, decisions[0].video), digest([values_of(row) for row in rows]), rows)
 
     return Stage("reviews", [REVIEWS], iter, {"code": 1}, units=units)
+
+
+def _row(made: Decision) -> ReviewRow:
+    assert made.action != "withdraw"
+    edit = (made.edit.text, made.edit.options, made.edit.answer_index) if made.edit else (None, None, None)
+    return ReviewRow(made.entity_id, made.kind, made.subject_id, made.subject_hash, made.action, made.seen.text, *edit)

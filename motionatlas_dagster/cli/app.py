@@ -1,0 +1,35 @@
+"""The `motionatlas` command."""
+
+import sys
+
+import typer
+
+from motionatlas_dagster.cli import ablate, add, checklist, demo, run, score, sql, ui
+from motionatlas_dagster.cli.console import say
+from motionatlas_dagster.errors import MotionAtlasError
+
+app = typer.Typer(
+    help="Checked captions of how one entity moves in a video. Data is kept in $MOTIONATLAS_HOME (./motionatlas-data).",
+    no_args_is_help=True,
+    add_completion=False,
+    # A traceback with local values could show a key.
+    pretty_exceptions_enable=False,
+)
+
+app.command()(demo.demo)
+app.command()(add.add)
+app.command()(run.run)
+app.command()(score.score)
+app.command()(score.compare)
+app.command()(checklist.checklist)
+app.command()(ablate.ablate)
+app.command()(sql.sql)
+app.command()(ui.ui)
+
+
+def main() -> None:
+    try:
+        app()
+    except MotionAtlasError as error:
+        say(f"Error: {error}", "red")
+        sys.exit(error.exit_code)

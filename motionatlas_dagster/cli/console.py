@@ -1,0 +1,72 @@
+"""What the commands print. Results go to standard output, and everything else to standard error."""
+
+import json
+import re
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+if TYPE_CHECKING:
+    from motionatlas_dagster.store import runner
+    from motionatlas_dagster.store.table import Partition
+
+# Captions and file names are text, never rich's markup.
+output = Console(markup=False, highlight=False, emoji=False)
+errors = Console(stderr=True, markup=False, highlight=False, emoji=False)
+
+LOG_SECONDS = 30
+
+
+def printable(value: object) -> str:
+    """Without the control characters by which a text could steer the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", str(value))
+
+
+def say(text: str, style: str | None = None) -> None:
+    errors.print(printable(text), style=style, soft_wrap=True)
+
+
+def show(text: str, style: str | None = None) -> None:
+    output.print(printable(text), style=style, soft_wrap=not output.is_terminal)
+
+
+def show_json(value: object) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for name in columns:
+        table.add_column(printable(name), overflow="fold")
+    for row in rows:
+        table.add_row(*("" if v is None else f"{v:.6g}" if isinstance(v, float) else printable(v) for v in row))
+    (output if output.is_terminal else Console(markup=False, highlight=False, emoji=False, width=10_000)).print(table)
+
+
+@contextmanager
+def progress_bars() -> Iterator["runner.Progress"]:
+    """A bar for each stage that has work. Where standard error is no terminal, a line now and then."""
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    bars: dict[str, TaskID] = {}
+    logged = 0.0
+
+    def update(stage: str, partition: "Partition", done: int, total: int) -> None:
+        nonlocal logged
+        name = printable(f"{' '.join(list(partition.values())[:2])}: {stage}")
+        if not total:
+            return
+        if errors.is_terminal:
+            if name not in bars:
+                bars[name] = display.add_task(name, total=total)
+            display.update(bars[name], completed=done, total=total)
+        elif done == total or time.monotonic() - logged > LOG_SECONDS:
+            logged = time.monotonic()
+            say(f"{name} {done}/{total}")
+
+    with Progress(*columns, console=errors, disable=not errors.is_terminal, redirect_stdout=False) as display:
+        yield update

@@ -1,0 +1,59 @@
+"""motionatlas demo"""
+
+from typing import Annotated
+
+import typer
+
+from motionatlas_dagster.cli import options
+from motionatlas_dagster.cli.console import progress_bars, say, show
+
+NAME = "demo"
+NEXT = """
+Next:
+  {command} ui                      the assets, their lineage and previews, at http://127.0.0.1:3000
+  {command} review                  each clip with its outline, beside its narrative
+  {command} sql "FROM sentence_support"
+Your own data and model:
+  {command} add mine PATH           DAVIS, MOT, SA-V, a CSV of boxes and more
+  {command} run mine --model openai:MODEL[@BASE_URL]    or anthropic:MODEL, with the key in the environment"""
+
+
+def demo(
+    scenes: Annotated[int, typer.Option(min=1, max=100, help="How many scenes to generate.")] = 3,
+    model: options.Model = None,
+) -> None:
+    """Generate a few scenes with known scripts, caption them with real models, and print the narratives."""
+    import shutil
+    import sys
+
+    from motionatlas_dagster.cli.run import checked_sources, run_sources
+    from motionatlas_dagster.context import Run
+    from motionatlas_dagster.engine.tables import NARRATIVES
+    from motionatlas_dagster.errors import InputError
+    from motionatlas_dagster.motion.prose import describe
+    from motionatlas_dagster.scenes.suite import read_truth, write_scenes
+    from motionatlas_dagster.settings import Overrides, SourceSettings
+    from motionatlas_dagster.store.tables import Tables
+    from motionatlas_dagster.workspace import Workspace
+
+    workspace = Workspace.from_environment()
+    folder = workspace.home / "scenes" / NAME
+    if NAME in workspace.source_names() and workspace.source(NAME).path != folder:
+        raise InputError(f"{workspace.settings_file}: a source of yours is called {NAME}. Use another MOTIONATLAS_HOME")
+    say(f"Generating {scenes} scenes in {folder}")
+    write_scenes(folder, range(scenes), "demo")
+    workspace.add_source(NAME, SourceSettings(path=f"scenes/{NAME}"))
+    if model is None:
+        say("Captioning them. With no model set, the first run downloads two local ones (3.6 GB).")
+    with progress_bars() as progress, Run(workspace, Overrides(model=model), progress=progress) as run:
+        report = run_sources(run, checked_sources(run, [NAME]), "caption_dataset")
+    truths = read_truth(folder)
+    for row in sorted(Tables(workspace.store).rows(NARRATIVES, {"source": NAME}), key=lambda row: row.entity_id):
+        if truth := truths.get(row.entity_id):
+            script = " / ".join(" ".join(describe(event.scripted, "it")) for event in truth.events)
+            show(f"\n{row.entity_id}", "bold")
+            show(f"  Script:    {script}", "dim")
+            show(f"  Narrative: {row.text}")
+    if not report.exit_code:
+        show(NEXT.format(command="motionatlas" if shutil.which("motionatlas") else sys.argv[0]))
+    raise typer.Exit(report.exit_code)

@@ -1,0 +1,89 @@
+"""motionatlas run"""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from motionatlas_dagster.cli import options
+from motionatlas_dagster.cli.console import progress_bars, say, show, show_json
+from motionatlas_dagster.errors import InputError
+
+if TYPE_CHECKING:
+    from motionatlas_dagster.cli.launch import Report
+    from motionatlas_dagster.context import Run
+
+
+def run(
+    sources: options.Sources = None,
+    until: options.Until = "caption_dataset",
+    model: options.Model = None,
+    preset: options.Preset = None,
+    assignments: options.Set = None,
+    pilot: options.Pilot = None,
+    retry_rejected: Annotated[bool, typer.Option("--retry-rejected", help="Try rejected items again.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Build the sources' assets, doing only the work whose inputs changed."""
+    from motionatlas_dagster.context import Run
+    from motionatlas_dagster.settings import Overrides
+    from motionatlas_dagster.store.tables import Tables
+    from motionatlas_dagster.workspace import Workspace
+
+    workspace = Workspace.from_environment()
+    overrides = Overrides(preset, model, tuple(assignments or ()))
+    with progress_bars() as progress, Run(workspace, overrides, pilot, retry_rejected, progress) as this:
+        names = checked_sources(this, sources)
+        report = run_sources(this, names, until)
+    if as_json:
+        show_json(asdict(report) | {"model_calls": this.sent})
+    else:
+        for name in names:
+            if (until, name) in report.computed + report.reused:
+                manifest = Tables(workspace.store).manifest(until, {"source": name})
+                show(f"{name}: {manifest.total('counts')['done'] if manifest else 0} entities in {until}")
+        show(
+            f"{len(report.computed)} assets computed, {len(report.reused)} reused, {this.sent} model calls, "
+            f"{report.rejected} rejected, {report.failed} failed."
+        )
+    if report.exit_code == 1:
+        say("Unfinished. Run it again to go on; nothing that was stored is paid for twice.", "yellow")
+    elif not report.exit_code and not as_json and until == "caption_dataset":
+        say('Read them: motionatlas sql "SELECT entity_id, text FROM narratives", or motionatlas review')
+    raise typer.Exit(report.exit_code)
+
+
+def checked_sources(run: "Run", sources: Sequence[str] | None) -> list[str]:
+    """The named sources, or all. A mistake in any one's settings or prompts is refused before work starts."""
+    names = list(dict.fromkeys(sources or run.workspace.source_names()))
+    if not names:
+        raise InputError(f"{run.workspace.settings_file}: no source yet. Add one: motionatlas add NAME PATH")
+    for name in names:
+        context = run.context({"source": name})
+        context.prompts.check()
+        if not context.source.exists():
+            raise InputError(f"{run.workspace.settings_file}, [sources.{name}]: {context.source.path} does not exist")
+    return names
+
+
+def run_sources(run: "Run", names: Sequence[str], until: str) -> "Report":
+    from filelock import Timeout
+
+    from motionatlas_dagster.assets.partitions import SOURCES
+    from motionatlas_dagster.cli.launch import Report, chain, launch, refresh_warehouse
+
+    report, assets = Report(), chain(until, SOURCES)
+    for name in names:
+        if report.stopped:
+            break
+        lock = run.workspace.lock(f"source-{name}")
+        try:
+            held = lock.acquire(timeout=0)
+        except Timeout:
+            say(f"Waiting for another run of {name} to end.")
+            held = lock.acquire()
+        with held:
+            launch(run, assets, name, report)
+    refresh_warehouse(run, report)
+    return report

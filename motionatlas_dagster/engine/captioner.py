@@ -1,0 +1,167 @@
+"""The model that sees: it cuts the timeline, captions events and describes the whole clip."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from pydantic import Field
+
+from motionatlas_dagster.context import Context
+from motionatlas_dagster.engine.replies import Answer, Text
+from motionatlas_dagster.engine.sentences import tidy
+from motionatlas_dagster.engine.settings import CaptionSettings
+from motionatlas_dagster.engine.subject import named, noun_phrase, opening
+from motionatlas_dagster.engine.tables import EntityRow, EventRow
+from motionatlas_dagster.media.picture import Picture, load_strip
+from motionatlas_dagster.media.render import evenly_spaced
+from motionatlas_dagster.models.gateway import Model
+from motionatlas_dagster.models.protocol import Question
+from motionatlas_dagster.prompts import Prompts
+from motionatlas_dagster.store.blobs import Store
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """One event, as a captioner is told of it."""
+
+    entity: EntityRow
+    event: EventRow
+    event_count: int
+    strip: str
+    portrait: str
+    evidence: Sequence[str]
+    """What was measured, as sentences."""
+
+
+class Captioner(Protocol):
+    def fingerprint(self, prompt: str) -> dict[str, object]:
+        """For the stage that uses `prompt`: events, rollout or global_caption."""
+
+    def borders(self, entity: EntityRow, strip: str, span: tuple[float, float], measured: list[float]) -> list[float]:
+        """The times at which a new event starts. `measured` are those at which the measured motion changes."""
+
+    def rollouts(self, sitting: Sitting, count: int, temperature: float) -> list[tuple[str, str]]:
+        """Independent samples of (subject, caption)."""
+
+    def whole_clip(self, entity: EntityRow, strip: str) -> str: ...
+
+
+class Event(Answer):
+    motion: str = Field(description="The one core motion of this event, in a few words.")
+    starts_at: float = Field(description="Seconds, on the clock of the pictures' labels.")
+
+
+class Timeline(Answer):
+    events: list[Event] = Field(min_length=1)
+
+
+class EventCaption(Answer):
+    subject: Text = Field(description='What to call it: a short noun phrase such as "the woman in the red coat".')
+    caption: Text
+
+
+class GlobalCaption(Answer):
+    caption: Text
+
+
+@dataclass(frozen=True)
+class FullCaptioner:
+    """For models that can follow long instructions and tell one moment from the next."""
+
+    model: Model
+    prompts: Prompts
+    store: Store
+
+    def fingerprint(self, prompt: str) -> dict[str, object]:
+        return {"model": self.model.identity, "prompt": self.prompts.fingerprint(prompt)}
+
+    def borders(self, entity: EntityRow, strip: str, span: tuple[float, float], measured: list[float]) -> list[float]:
+        prompt = self.prompts.render("events", entity=entity, start=span[0], end=span[1], measured=measured)
+        timeline = self.model.ask(Question(prompt, load_strip(self.store, strip)), Timeline)
+        return sorted(event.starts_at for event in timeline.events)[1:]
+
+    def rollouts(self, sitting: Sitting, count: int, temperature: float) -> list[tuple[str, str]]:
+        pictures = load_strip(self.store, sitting.strip)
+        prompt = self.prompts.render(
+            "rollout",
+            entity=sitting.entity,
+            event=sitting.event,
+            event_count=sitting.event_count,
+            evidence=sitting.evidence,
+        )
+        questions = (
+            Question(prompt, pictures, sample, temperature, pictures_reused=count > 1) for sample in range(count)
+        )
+        answers = self.model.map(lambda question: self.model.ask(question, EventCaption), questions)
+        return [(answer.subject, answer.caption) for answer in answers]
+
+    def whole_clip(self, entity: EntityRow, strip: str) -> str:
+        question = Question(self.prompts.render("global_caption", entity=entity), load_strip(self.store, strip))
+        return self.model.ask(question, GlobalCaption).caption
+
+
+@dataclass(frozen=True)
+class BriefCaptioner:
+    """For small local models, which name things well but cannot see time.
+
+    They get a few pictures and one short request, and their answer is started for them. They are never asked for
+    borders, and their view of the whole clip gives only the setting.
+    """
+
+    model: Model
+    prompts: Prompts
+    store: Store
+    settings: CaptionSettings
+
+    def fingerprint(self, prompt: str) -> dict[str, object]:
+        if prompt == "events":
+            return {}
+        names = ["brief_subject", "brief_rollout"] if prompt == "rollout" else ["brief_setting"]
+        sizes = [self.settings.local_frames, self.settings.local_tokens]
+        return {"model": self.model.identity, "prompt": self.prompts.fingerprint(*names), "caption settings": sizes}
+
+    def borders(self, entity: EntityRow, strip: str, span: tuple[float, float], measured: list[float]) -> list[float]:
+        return measured
+
+    def rollouts(self, sitting: Sitting, count: int, temperature: float) -> list[tuple[str, str]]:
+        subject = named(sitting.entity) or self._name(sitting.portrait)
+        prompt = self.prompts.render("brief_rollout", subject=subject, evidence=sitting.evidence)
+        pictures = few_pictures(self.store, sitting.strip, self.settings.local_frames)
+        return [
+            (subject, self._sentences(prompt, pictures, f"{opening(subject)} is", sample, temperature))
+            for sample in range(count)
+        ]
+
+    def whole_clip(self, entity: EntityRow, strip: str) -> str:
+        pictures = load_strip(self.store, strip)
+        middle = Picture(pictures[len(pictures) // 2].jpeg)
+        return self._sentences(self.prompts.render("brief_setting"), (middle,), "The setting is", most=1)
+
+    def _name(self, portrait: str) -> str:
+        pictures = few_pictures(self.store, portrait, 1)
+        question = Question(self.prompts.render("brief_subject"), pictures, opening="It is a", max_new_tokens=10)
+        return noun_phrase(self.model.write(question).text.removeprefix("It is a"))
+
+    def _sentences(
+        self, prompt: str, pictures: tuple[Picture, ...], start: str, sample: int = 0, heat: float = 0, most: int = 2
+    ) -> str:
+        question = Question(prompt, pictures, sample, heat, start, self.settings.local_tokens, pictures_reused=True)
+        reply = self.model.write(question)
+        return " ".join(tidy(reply.text, reply.cut_off)[:most])
+
+
+def few_pictures(store: Store, strip: str, count: int) -> tuple[Picture, ...]:
+    """Without their times, which a small model would only read back."""
+    pictures = load_strip(store, strip)
+    return tuple(Picture(pictures[index].jpeg) for index in evenly_spaced(len(pictures), count))
+
+
+def is_brief(model: Model, settings: CaptionSettings) -> bool:
+    return model.kind != "remote" and settings.style == "auto"
+
+
+def captioner_of(context: Context) -> Captioner:
+    model, settings = context.seeing_model("captioner"), context.settings.caption
+    if is_brief(model, settings):
+        return BriefCaptioner(model, context.prompts, context.tables.store, settings)
+    return FullCaptioner(model, context.prompts, context.tables.store)

@@ -1,0 +1,51 @@
+"""What must hold of the engine's tables. Each check gives whether it passed, and its figures."""
+
+from collections import Counter
+from itertools import pairwise
+from typing import Any
+
+from scipy.special import bdtrc
+
+from motionatlas_dagster.context import Context
+from motionatlas_dagster.engine.pipeline import PIPELINE
+from motionatlas_dagster.engine.tables import ENTITIES, EVENTS, VERDICTS
+
+Result = tuple[bool, dict[str, Any]]
+
+WORST_DISTRACTOR_RATE = 0.2
+"""A referee who guesses picks the distractor a third of the time."""
+EXAMPLES = 5
+
+
+def every_entity_accounted_for(context: Context) -> Result:
+    """Each entity has a caption, a rejection with its reason, or a place in the queue after a pilot."""
+    tables, partition = context.tables, context.partition
+    lost = {entry.item for entry in tables.entries("entities", partition, "done")}
+    total = len(lost)
+    lost -= {entry.item for entry in tables.entries("caption_dataset", partition, "done")}
+    for stage in PIPELINE:
+        for status in ("rejected", "waiting") if lost else ():
+            lost -= {entry.item for entry in tables.entries(stage, partition, status)}
+    return not lost, {"entities": total, "unaccounted": len(lost), "examples": ", ".join(sorted(lost)[:EXAMPLES])}
+
+
+def events_tile_the_track(context: Context) -> Result:
+    """Each entity's events run from its first annotated frame to its last, with no gap and no overlap."""
+    broken = []
+    for item in context.tables.items([EVENTS, ENTITIES], context.partition):
+        events = item.rows(EVENTS)
+        starts, ends = [event.start_frame for event in events], [event.end_frame for event in events]
+        spans = [(entity.start_frame, entity.end_frame) for entity in item.rows(ENTITIES)]
+        joined = starts[1:] == ends[:-1] and all(a < b for a, b in pairwise([*starts, *ends[-1:]]))
+        if not events or not joined or spans != [(starts[0], ends[-1])]:
+            broken.append(item.id)
+    return not broken, {"broken": len(broken), "examples": ", ".join(broken[:EXAMPLES])}
+
+
+def distractor_rate(context: Context) -> Result:
+    """The referee picks the distractor at most a fifth of the time, or too few verdicts show otherwise (p > 0.05)."""
+    rows = context.tables.rows(VERDICTS, context.partition)
+    picks = Counter(row.picked for row in rows if row.picked_option is not None)
+    total, fooled = picks.total(), picks["distractor"]
+    passed = not fooled or bool(bdtrc(fooled - 1, total, WORST_DISTRACTOR_RATE) > 0.05)
+    return passed, {"verdicts": total, "distractor picks": fooled, "rate": fooled / total if total else None}

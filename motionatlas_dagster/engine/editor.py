@@ -1,0 +1,55 @@
+"""What is asked of the model that reads: to compare two rollouts, and to write the narrative."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from motionatlas_dagster.engine.tables import EventRow, EventSentenceRow
+
+
+@dataclass(frozen=True)
+class Statement:
+    aspect: str
+    text: str
+    said_by: Literal["both", "first", "second"]
+
+
+@dataclass(frozen=True)
+class Dispute:
+    aspect: str
+    question: str
+    first: str
+    second: str
+    distractor: str
+
+
+@dataclass(frozen=True)
+class Brief:
+    """All that a narrative may be written from. It holds no refuted claim."""
+
+    subject: str
+    events: Sequence[EventRow]
+    facts: Sequence[EventSentenceRow]
+    overview: str
+    """The global caption; empty where there is none."""
+    evidence: Sequence[str]
+    """What was measured over the whole clip, as sentences."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """One sentence of a narrative."""
+
+    text: str
+    facts: tuple[EventSentenceRow, ...]
+    starts_paragraph: bool = False
+
+
+class Editor(Protocol):
+    def fingerprint(self, prompt: str) -> dict[str, object]:
+        """For the stage that uses `prompt`: conflicts or synthesis."""
+
+    def compare(self, subject: str, first: str, second: str) -> list[Statement | Dispute]:
+        """All that two captions of one event say, in time order."""
+
+    def synthesise(self, brief: Brief) -> list[Draft]: ...

@@ -1,0 +1,73 @@
+"""Read a source's videos and annotations into entities."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from motionatlas_dagster.context import Context
+from motionatlas_dagster.engine.source import Source
+from motionatlas_dagster.engine.tables import ENTITIES, TRACKS, EntityRow, TrackRow
+from motionatlas_dagster.hashing import digest
+from motionatlas_dagster.media.reader import open_clip
+from motionatlas_dagster.sources.listing import Listing, Problem
+from motionatlas_dagster.store.blobs import Store
+from motionatlas_dagster.store.stage import BY_ENTITY, Rejection, Stage, Unit
+from motionatlas_dagster.tracking.seeds import followed
+from motionatlas_dagster.tracking.settings import TrackSettings
+
+
+def entities(context: Context) -> Stage:
+    """Each annotated thing in the source's videos, with its track, checked against its clip."""
+    source, tracking = context.source, context.settings.track
+
+    def units() -> Iterator[Unit]:
+        for found in source.scan():
+            if isinstance(found, Problem):
+                yield Unit(f"{found.item} {digest(found.reason)}", found.item, found.reason, found)
+            else:
+                yield Unit(found.video, found.video, digest(found.stamp, source.relative(found.media)), found)
+
+    return Stage(
+        "entities",
+        [ENTITIES, TRACKS],
+        partial(_read, source, tracking, context.tables.store),
+        {"code": 1, "settings": [source.fps, tracking.identity]},
+        units=units,
+        # A tracking model uses every core itself, and takes longer over a clip than any decoder may.
+        decodes_video=not tracking.enabled,
+        item_of=BY_ENTITY,
+    )
+
+
+def _read(
+    source: Source, tracking: TrackSettings, store: Store, listing: Listing | Problem
+) -> Iterator[EntityRow | TrackRow | Rejection]:
+    if isinstance(listing, Problem):
+        yield Rejection(listing.item, listing.reason)
+        return
+    given_fps = source.fps or listing.fps
+    clip = open_clip(listing.media, given_fps)
+    media_hash = clip.content_hash()
+    for entity in followed(listing.entities(clip), clip, tracking, store):
+        if isinstance(entity, Problem):
+            yield Rejection(entity.item, entity.reason)
+            continue
+        start, end = entity.track.span
+        yield EntityRow(
+            entity_id=entity.entity_id,
+            video=listing.video,
+            track=entity.track_id,
+            frame_count=clip.frame_count,
+            width=clip.size[0],
+            height=clip.size[1],
+            fps=clip.fps,
+            start_frame=start,
+            end_frame=end,
+            label=entity.label,
+            expressions=entity.expressions,
+            media=source.relative(listing.media),
+            media_type="frame_dir" if listing.media.is_dir() else "video",
+            media_hash=media_hash,
+            given_fps=given_fps,
+        )
+        times = tuple(round(clip.time_at(frame), 4) for frame in range(start, end + 1))
+        yield TrackRow(entity.entity_id, entity.track.to_json(), times)

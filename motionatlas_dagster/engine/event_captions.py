@@ -1,0 +1,45 @@
+"""Write each event's caption from what survived: measurements, undisputed statements and the winners of verdicts."""
+
+from collections.abc import Iterator
+
+from motionatlas_dagster.context import Context
+from motionatlas_dagster.engine.geometry import measured
+from motionatlas_dagster.engine.tables import (
+    EVENT_CAPTIONS,
+    EVENT_SENTENCES,
+    MEASUREMENTS,
+    ROLLOUTS,
+    STATEMENTS,
+    VERDICTS,
+    EventCaptionRow,
+    EventSentenceRow,
+)
+from motionatlas_dagster.motion.prose import describe
+from motionatlas_dagster.store.stage import Item, Stage
+
+
+def event_captions(context: Context) -> Stage:
+    """Each event's checked caption. No model writes it, so a claim that lost its verdict cannot come back."""
+    needs = [VERDICTS, STATEMENTS, ROLLOUTS, MEASUREMENTS]
+    return Stage("event_captions", [EVENT_CAPTIONS, EVENT_SENTENCES], _assemble, {"code": 1}, needs=needs)
+
+
+def _assemble(item: Item) -> Iterator[EventCaptionRow | EventSentenceRow]:
+    said = [
+        EventSentenceRow(item.id, row.event_index, row.text, "both" if row.said_by == "both" else "none", row.position)
+        for row in item.rows(STATEMENTS)
+    ]
+    # The winner of a measurement's verdict is among the measured sentences already.
+    said += [
+        EventSentenceRow(item.id, row.event_index, row.winner, "verdict", row.position)
+        for row in item.rows(VERDICTS)
+        if row.winner is not None and row.picked_option is not None
+    ]
+    said.sort(key=lambda row: row.position or 0)
+    subject = item.rows(ROLLOUTS)[0].subject
+    for index in dict.fromkeys(rollout.event_index for rollout in item.rows(ROLLOUTS)):
+        told = describe(measured(item, index), subject)
+        sentences = [EventSentenceRow(item.id, index, text, "measurement", None) for text in told]
+        sentences += [row for row in said if row.event_index == index]
+        yield EventCaptionRow(item.id, index, subject, " ".join(row.text for row in sentences))
+        yield from sentences

@@ -1,0 +1,87 @@
+"""The stages that work from tracks and optical flow alone: motion, the filter and measurements."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from motionatlas_dagster.context import Context
+from motionatlas_dagster.engine.source import Source
+from motionatlas_dagster.engine.tables import (
+    ENTITIES,
+    EVENTS,
+    FILTERED_CLIPS,
+    MEASUREMENTS,
+    MOTION,
+    TRACKS,
+    TRAJECTORIES,
+    KeptRow,
+    MeasurementRow,
+    MotionRow,
+    TrajectoryRow,
+)
+from motionatlas_dagster.media.track import Track
+from motionatlas_dagster.motion.analysis import analyse
+from motionatlas_dagster.motion.measure import measure
+from motionatlas_dagster.motion.settings import DEFAULT_THRESHOLDS, MotionSettings
+from motionatlas_dagster.motion.trajectory import Trajectory
+from motionatlas_dagster.store.stage import BY_ENTITY, Item, Rejection, Stage
+
+
+def motion(context: Context) -> Stage:
+    """How much each entity moves: the paper's score, and the scene score with the camera's flow subtracted."""
+    settings = context.settings.motion
+    return Stage(
+        "motion",
+        [MOTION, TRAJECTORIES],
+        partial(_analyse, context.source, settings),
+        {"code": 1, "settings": settings.model_dump()},
+        needs=[ENTITIES, TRACKS],
+        decodes_video=True,
+        item_of=BY_ENTITY,
+    )
+
+
+def _analyse(source: Source, settings: MotionSettings, items: list[Item]) -> Iterator[MotionRow | TrajectoryRow]:
+    clip = source.open(items[0].one(ENTITIES))
+    tracks = [Track.from_json(item.one(TRACKS).regions) for item in items]
+    for item, found in zip(items, analyse(clip, tracks, settings), strict=True):
+        yield MotionRow(item.id, found.paper_score, found.scene_score)
+        yield TrajectoryRow(item.id, found.trajectory.to_bytes())
+
+
+def filtered_clips(context: Context) -> Stage:
+    """The entities that move enough to be worth a caption."""
+    name, given = context.settings.filter.score, context.settings.filter.threshold
+    threshold = DEFAULT_THRESHOLDS[name] if given is None else given
+
+    def keep(item: Item) -> Iterator[KeptRow | Rejection]:
+        scores = item.one(MOTION)
+        score = scores.scene_score if name == "scene" else scores.paper_score
+        if score >= threshold or threshold == 0:
+            yield KeptRow(item.id)
+        else:
+            yield Rejection(item.id, f"too little motion: {name} score {score:.3g} is under {threshold:g}")
+
+    return Stage("filtered_clips", [FILTERED_CLIPS], keep, {"code": 1, "settings": [name, threshold]}, needs=[MOTION])
+
+
+def measurements(context: Context) -> Stage:
+    """What the track and the flow show with confidence, for each event and for the whole clip."""
+    enabled = context.settings.measure.enabled
+
+    def take(item: Item) -> Iterator[MeasurementRow]:
+        if not enabled:
+            return
+        trajectory, events = Trajectory.from_bytes(item.one(TRAJECTORIES).data), item.rows(EVENTS)
+        spans: dict[int | None, tuple[int, int]] = {None: (events[0].start_frame, events[-1].end_frame)}
+        spans |= {event.event_index: (event.start_frame, event.end_frame) for event in events}
+        found = {span: measure(trajectory, *span) for span in set(spans.values())}
+        for index, span in spans.items():
+            for each in found[span]:
+                yield MeasurementRow(item.id, index, each.attribute, each.value, each.confidence, each.amount)
+
+    return Stage("measurements", [MEASUREMENTS], take, {"code": 1, "settings": enabled}, needs=[EVENTS, TRAJECTORIES])
+
+
+def measured(item: Item, event_index: int | None) -> dict[str, str]:
+    """Values by attribute, for one event or (None) the whole clip."""
+    return {row.attribute: row.value for row in item.rows(MEASUREMENTS) if row.event_index == event_index}

@@ -1,0 +1,243 @@
+"""The data engine's tables, in the order in which they are built."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from motionatlas_dagster.store.table import Table
+
+Aspect = Literal["spatial", "parts", "kinematics", "interaction", "state", "camera"]
+ASPECTS: tuple[str, ...] = get_args(Aspect)
+
+Support = Literal["measurement", "verdict", "both", "none"]
+"""What a sentence rests on, strongest first: a measurement, a referee's verdict, both rollouts, or one model's word."""
+
+
+@dataclass(frozen=True)
+class EntityRow:
+    entity_id: str
+    video: str
+    track: str
+    frame_count: int
+    width: int
+    height: int
+    fps: float
+    start_frame: int
+    end_frame: int
+    label: str
+    expressions: tuple[str, ...]
+    media: str
+    """The video file or frame folder, relative to the source's folder."""
+    media_type: Literal["video", "frame_dir"]
+    media_hash: str
+    given_fps: float | None
+    """The rate that the dataset or the settings state, which replaces a video's own timing."""
+
+
+@dataclass(frozen=True)
+class TrackRow:
+    entity_id: str
+    regions: str
+    """For Track.from_json."""
+    times: tuple[float, ...]
+    """Seconds at each frame from the entity's start_frame to its end_frame, both included."""
+
+
+@dataclass(frozen=True)
+class MotionRow:
+    entity_id: str
+    paper_score: float
+    scene_score: float
+
+
+@dataclass(frozen=True)
+class TrajectoryRow:
+    entity_id: str
+    data: bytes
+
+
+@dataclass(frozen=True)
+class KeptRow:
+    entity_id: str
+
+
+@dataclass(frozen=True)
+class OverviewRow:
+    entity_id: str
+    frames: tuple[int, ...]
+    strip: str
+    """The store key of the pictures, for load_strip."""
+
+
+@dataclass(frozen=True)
+class EventRow:
+    entity_id: str
+    event_index: int
+    start_frame: int
+    end_frame: int
+    start_time: float
+    end_time: float
+
+
+@dataclass(frozen=True)
+class MeasurementRow:
+    entity_id: str
+    event_index: int | None
+    attribute: str
+    value: str
+    confidence: float
+    amount: float | None
+
+
+@dataclass(frozen=True)
+class CropRow:
+    entity_id: str
+    event_index: int
+    x1: int
+    y1: int
+    x2: int
+    y2: int
+    frames: tuple[int, ...]
+    strip: str
+    portrait: str
+    """A strip of one close picture of the entity with no outline, the same for all its events."""
+
+
+@dataclass(frozen=True)
+class RolloutRow:
+    entity_id: str
+    event_index: int
+    rollout: int
+    subject: str
+    """What the entity is called, such as "the grey car"."""
+    text: str
+
+
+@dataclass(frozen=True)
+class StatementRow:
+    """Something that the rollouts say of an event and that nothing disputes."""
+
+    entity_id: str
+    event_index: int
+    position: int
+    """Statements and conflicts of one event share this count, in time order."""
+    aspect: str
+    text: str
+    said_by: Literal["both", "first", "second"]
+
+
+@dataclass(frozen=True)
+class ConflictRow:
+    entity_id: str
+    event_index: int
+    position: int
+    kind: Literal["rollouts", "measurement"]
+    aspect: str
+    question: str
+    claim_a: str
+    """The first rollout's claim, or the claim that a measurement contradicts."""
+    claim_b: str
+    """The second rollout's claim, or what was measured."""
+    distractor: str
+
+
+@dataclass(frozen=True)
+class VerdictRow:
+    entity_id: str
+    event_index: int
+    position: int
+    referee: str
+    """A model's name, or "measurement"."""
+    options: tuple[str, ...]
+    """As the referee was shown them."""
+    picked_option: int | None
+    """Counts from 0; None where no model was asked."""
+    picked: Literal["a", "b", "distractor", "unasked"]
+    """Unasked: the event has more conflicts than bootstrap.max_conflicts."""
+    winner: str | None
+    """None where the verdict is discarded. Both claims are then left out."""
+    losers: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class EventCaptionRow:
+    entity_id: str
+    event_index: int
+    subject: str
+    text: str
+
+
+@dataclass(frozen=True)
+class EventSentenceRow:
+    entity_id: str
+    event_index: int
+    text: str
+    support: Support
+    position: int | None
+    """Of its statement or conflict; None for a sentence written from measurements."""
+
+
+@dataclass(frozen=True)
+class GlobalCaptionRow:
+    entity_id: str
+    text: str
+
+
+@dataclass(frozen=True)
+class NarrativeRow:
+    entity_id: str
+    subject: str
+    text: str
+
+
+@dataclass(frozen=True)
+class NarrativeSentenceRow:
+    entity_id: str
+    sentence_index: int
+    event_index: int | None
+    """None for a sentence on the setting, or on several events."""
+    text: str
+    support: Support
+    positions: tuple[int, ...]
+    """The statements and conflicts of that event which it was written from."""
+
+
+@dataclass(frozen=True)
+class StruckRow:
+    """A sentence of the synthesis that brought back a refuted claim, and was cut or removed."""
+
+    entity_id: str
+    text: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class CaptionRow:
+    entity_id: str
+    video: str
+    caption: str
+    review: str
+    """What a person made of it: unreviewed, accepted, edited, or stale (decided on an older narrative)."""
+
+
+ENTITIES = Table("entities", EntityRow, "entities")
+TRACKS = Table("tracks", TrackRow, "entities", heavy=("regions", "times"))
+MOTION = Table("motion", MotionRow, "motion")
+TRAJECTORIES = Table("trajectories", TrajectoryRow, "motion", heavy=("data",))
+FILTERED_CLIPS = Table("filtered_clips", KeptRow, "filtered_clips")
+OVERVIEWS = Table("overviews", OverviewRow, "overviews")
+EVENTS = Table("events", EventRow, "events")
+MEASUREMENTS = Table("measurements", MeasurementRow, "measurements")
+CROPS = Table("crops", CropRow, "crops")
+ROLLOUTS = Table("rollouts", RolloutRow, "rollouts")
+STATEMENTS = Table("statements", StatementRow, "conflicts")
+CONFLICTS = Table("conflicts", ConflictRow, "conflicts")
+VERDICTS = Table("verdicts", VerdictRow, "verdicts")
+EVENT_CAPTIONS = Table("event_captions", EventCaptionRow, "event_captions")
+EVENT_SENTENCES = Table("event_sentences", EventSentenceRow, "event_captions")
+GLOBAL_CAPTIONS = Table("global_captions", GlobalCaptionRow, "global_captions")
+NARRATIVES = Table("narratives", NarrativeRow, "narratives")
+NARRATIVE_SENTENCES = Table("narrative_sentences", NarrativeSentenceRow, "narratives")
+STRUCK_SENTENCES = Table("struck_sentences", StruckRow, "narratives")
+CAPTION_DATASET = Table("caption_dataset", CaptionRow, "caption_dataset")
+
+TABLES: list[Table[Any]] = [value for value in list(globals().values()) if isinstance(value, Table)]

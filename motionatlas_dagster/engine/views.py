@@ -1,0 +1,119 @@
+"""The two views that models are shown: the whole picture over the whole track, and a held crop for each event."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+from motionatlas_dagster.context import Context
+from motionatlas_dagster.engine.settings import CropSettings, OverviewSettings
+from motionatlas_dagster.engine.source import Source
+from motionatlas_dagster.engine.tables import (
+    CROPS,
+    ENTITIES,
+    EVENTS,
+    FILTERED_CLIPS,
+    OVERVIEWS,
+    TRACKS,
+    CropRow,
+    OverviewRow,
+)
+from motionatlas_dagster.media.clip import Clip
+from motionatlas_dagster.media.picture import Picture, save_strip
+from motionatlas_dagster.media.render import Shot, Window, evenly_spaced, render_each
+from motionatlas_dagster.media.rle import Box
+from motionatlas_dagster.media.track import Size, Track
+from motionatlas_dagster.store.blobs import Store
+from motionatlas_dagster.store.stage import BY_ENTITY, Item, Stage
+
+MIN_SIDE = 336
+"""A smaller crop is enlarged to this, so that the outline stays a thin line."""
+PORTRAIT_PADDING = 0.15
+
+
+def overviews(context: Context) -> Stage:
+    """Whole pictures spread over each entity's track, outlined, for event borders and the global caption."""
+    settings = context.settings.overview
+    return Stage(
+        "overviews",
+        [OVERVIEWS],
+        partial(_overviews, context.source, context.tables.store, settings),
+        {"code": 1, "settings": settings.model_dump()},
+        needs=[FILTERED_CLIPS, ENTITIES, TRACKS],
+        decodes_video=True,
+        item_of=BY_ENTITY,
+    )
+
+
+def crops(context: Context) -> Stage:
+    """For each event, the union of the entity's boxes, padded and held still, as outlined pictures."""
+    settings = context.settings.crop
+    return Stage(
+        "crops",
+        [CROPS],
+        partial(_crops, context.source, context.tables.store, settings),
+        {"code": 1, "settings": settings.model_dump()},
+        needs=[EVENTS, ENTITIES, TRACKS],
+        decodes_video=True,
+        item_of=BY_ENTITY,
+    )
+
+
+def merged_window(boxes: Iterable[Box], padding: float, size: Size) -> Window:
+    """The smallest window that holds every box, grown on each side by `padding` of its size, within the picture."""
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    x1, y1, x2, y2 = min(lefts), min(tops), max(rights), max(bottoms)
+    across, down = padding * (x2 - x1), padding * (y2 - y1)
+    return (
+        max(0, math.floor(x1 - across)),
+        max(0, math.floor(y1 - down)),
+        min(size[0], math.ceil(x2 + across)),
+        min(size[1], math.ceil(y2 + down)),
+    )
+
+
+def _overviews(source: Source, store: Store, settings: OverviewSettings, items: list[Item]) -> Iterator[OverviewRow]:
+    clip, shots = source.open(items[0].one(ENTITIES)), []
+    for item in items:
+        track = Track.from_json(item.one(TRACKS).regions)
+        frames = _spread(track.frames, settings.frames)
+        shots.append(Shot(frames, track, frames, max_pixels=settings.max_pixels))
+    for item, shot, strip in zip(items, shots, _store_strips(clip, shots, store), strict=True):
+        yield OverviewRow(item.id, tuple(shot.frames), strip)
+
+
+def _crops(source: Source, store: Store, settings: CropSettings, items: list[Item]) -> Iterator[CropRow]:
+    clip = source.open(items[0].one(ENTITIES))
+
+    def shot(track: Track, span: Sequence[int], padding: float, outlined: bool) -> Shot:
+        frames = _spread(span, settings.frames)
+        if not settings.enabled:
+            return Shot(frames, track, frames, max_pixels=settings.max_pixels)
+        window = merged_window((track.box(frame, clip.size) for frame in span), padding, clip.size)
+        return Shot(frames, track, frames if outlined else (), window, settings.max_pixels, MIN_SIDE)
+
+    shots = []
+    for item in items:
+        track = Track.from_json(item.one(TRACKS).regions)
+        largest = max(track.frames, key=lambda frame: track.regions[frame].area)
+        shots.append(shot(track, [largest], PORTRAIT_PADDING, outlined=False))
+        for event in item.rows(EVENTS):
+            shots.append(shot(track, track.frames_between(event.start_frame, event.end_frame), settings.padding, True))
+    stored = zip(shots, _store_strips(clip, shots, store), strict=True)
+    for item in items:
+        _, portrait = next(stored)
+        for event in item.rows(EVENTS):
+            taken, strip = next(stored)
+            x1, y1, x2, y2 = taken.window or (0, 0, *clip.size)
+            yield CropRow(item.id, event.event_index, x1, y1, x2, y2, tuple(taken.frames), strip, portrait)
+
+
+def _spread(frames: Sequence[int], count: int) -> list[int]:
+    return [frames[index] for index in evenly_spaced(len(frames), count)]
+
+
+def _store_strips(clip: Clip, shots: Sequence[Shot], store: Store) -> list[str]:
+    keys = {}
+    for number, jpegs in render_each(clip, shots):
+        labels = (f"At {clip.time_at(frame):.2f} s:" for frame in shots[number].frames)
+        keys[number] = save_strip(store, list(map(Picture, jpegs, labels)))
+    return [keys[number] for number in range(len(shots))]

@@ -1,0 +1,47 @@
+"""Comparing sentences by their words, where no model is asked."""
+
+import re
+
+from motionatlas_dagster.engine.claims import motion_claims
+
+FILLERS = r"an?|the|its?|he|his|him|she|her|the(?:y|ir|m|n)|is|are|was|be|being|been|and|as|at|in|on|of|to|with|while"
+ASPECT_WORDS = {
+    "camera": r"camera",
+    "parts": r"arms?|legs?|hands?|foot|feet|head|tail|wings?|wheels?|knees?|paws?",
+    "interaction": r"hold\w*|carr\w+|hit\w*|catch\w*|touch\w*|push\w*|pull\w*|rid(?:es|ing)|kick\w*|throw\w*",
+    "kinematics": r"mov\w+|walk\w*|run\w*|driv\w+|roll\w*|jump\w*|turn\w*|spin\w*|fl(?:ies|ying)|drift\w*|bounc\w+",
+    "spatial": r"near|next to|in front of|behind|beside|middle|cent(?:er|re)|edge",
+}
+SAME_SHARE = 0.8
+
+
+def content_words(text: str) -> set[str]:
+    """Roughly stemmed, so that "raises", "raised" and "raising" are one word."""
+    words = (word for word in re.findall(r"[^\W_]+", text.lower()) if not re.fullmatch(FILLERS, word))
+    return {re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)$", "", word) for word in words}
+
+
+def repeats(sentence: str, earlier: str) -> bool:
+    words = content_words(sentence)
+    return len(words & content_words(earlier)) >= SAME_SHARE * len(words)
+
+
+def restates(sentence: str, claim: str, rival: str) -> bool:
+    """Whether `sentence` says `claim`, told from `rival` by the words in which the two differ."""
+    said, claimed, opposed = content_words(sentence), content_words(claim), content_words(rival)
+    if claimed == opposed:
+        # Only the order differs, as in "from left to right".
+        return claim.lower().rstrip(".") in sentence.lower() and claim != rival
+    says_rival = bool(opposed - claimed) and opposed - claimed <= said
+    if claimed < opposed:
+        return claimed <= said and not says_rival
+    return claimed - opposed <= said and repeats(claim, sentence)
+
+
+def aspect_of(sentence: str, subject: str) -> str:
+    if claims := motion_claims(sentence, subject):
+        return "camera" if all(claim.attribute == "camera" for claim in claims) else "kinematics"
+    found = (
+        aspect for aspect, words in ASPECT_WORDS.items() if re.search(rf"\b(?:{words})\b", sentence, re.IGNORECASE)
+    )
+    return next(found, "state")

@@ -1,0 +1,135 @@
+"""Bring a stage's tables up to date, doing only the work whose inputs changed."""
+
+import queue
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from filelock import FileLock
+
+from motionatlas_dagster.hashing import digest
+from motionatlas_dagster.store.attempt import Outcome
+from motionatlas_dagster.store.manifest import Manifest
+from motionatlas_dagster.store.pending import Pending, Task
+from motionatlas_dagster.store.shard import ShardBuild
+from motionatlas_dagster.store.stage import Stage
+from motionatlas_dagster.store.table import Partition
+from motionatlas_dagster.store.tables import Tables
+from motionatlas_dagster.store.workers import Inline, Threads, WorkerLost, Workers
+
+Progress = Callable[[str, Partition, int, int], None]
+"""Called with the stage, the partition, the tasks done and the tasks due."""
+
+
+class Calls(Protocol):
+    """What the runner asks of the models."""
+
+    def collect(self) -> object: ...
+
+    def stop(self, error: BaseException) -> object: ...
+
+
+@dataclass(frozen=True)
+class Built:
+    manifest: Manifest
+    computed: bool
+    """False where the last build still held in full."""
+    tasks: int
+    changed: list[str]
+
+
+@dataclass
+class Runner:
+    tables: Tables
+    locks: Path
+    video_workers: Workers = field(default_factory=Inline)
+    calls: Calls | None = None
+    progress: Progress = lambda *_: None
+    retry_rejected: bool = False
+
+    def pending(self, stage: Stage, partition: Partition, only: Collection[str] | None = None) -> Pending:
+        return Pending(stage, partition, self.tables, only, self.retry_rejected)
+
+    def build(self, stage: Stage, partition: Partition, only: Collection[str] | None = None) -> Built:
+        """With `only`, other items that are due are left waiting. A second run of the same stage waits its turn."""
+        self.locks.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.locks / f"{stage.name}-{digest(self.tables.folder(stage.name, partition))}.lock"):
+            pending = self.pending(stage, partition, only)
+            last, changed, tasks = pending.last, pending.changed, pending.count()
+            if last and last.finished and not pending.dirty:
+                return Built(last, False, 0, [])
+            manifest = Manifest(
+                stage=stage.name, partition=dict(partition), fingerprint=pending.fingerprint, shards=pending.intact
+            )
+            manifest.task_seconds = last.task_seconds if last else None
+            while self._sweep(pending, manifest) and self.calls:
+                self.calls.collect()
+                pending = Pending(stage, partition, self.tables, only)
+            manifest.finished = True
+            self.tables.publish(manifest)
+            return Built(manifest, bool(tasks) or last is None or last.version != manifest.version, tasks, changed)
+
+    def _sweep(self, pending: Pending, manifest: Manifest) -> bool:
+        """Do every task that is due, storing each shard as it ends. True where some were queued for a batch.
+
+        The next shard starts while the last one ends, so the workers never wait at a border.
+        """
+        stage, total, done, running, deferred = pending.stage, pending.count(), 0, 0, False
+        finished: queue.SimpleQueue[tuple[Future[Outcome], ShardBuild, Task, bool]] = queue.SimpleQueue()
+
+        def start(build: ShardBuild, task: Task, again: bool = False) -> None:
+            future = workers.submit(stage.work, build.payload(task))
+            future.add_done_callback(lambda future: finished.put((future, build, task, again)))
+
+        def store(build: ShardBuild) -> None:
+            manifest.shards.pop(build.number, None)
+            if shard := build.write(manifest):
+                manifest.shards[build.number] = shard
+            self.tables.publish(manifest)
+
+        def take_one() -> None:
+            nonlocal done, running, deferred
+            future, build, task, again = finished.get()
+            try:
+                outcome = future.result()
+            except WorkerLost as error:
+                # Once may be the machine's fault; twice is the clip's.
+                if not again:
+                    return start(build, task, again=True)
+                outcome = Outcome("rejected", f"{task.unit.video}: {error}, twice")
+            build.finish(task, outcome)
+            done, running, deferred = done + 1, running - 1, deferred or outcome.status == "waiting"
+            mean = manifest.task_seconds or 0
+            manifest.task_seconds = mean + (outcome.seconds - mean) / done
+            self.progress(stage.name, manifest.partition, done, total)
+            if not build.unfinished:
+                store(build)
+
+        self.progress(stage.name, manifest.partition, 0, total)
+        with self._workers_for(stage) as workers:
+            for number in pending.dirty:
+                build = ShardBuild(pending, number)
+                if not build.due:
+                    store(build)
+                for task in build.due:
+                    start(build, task)
+                    running += 1
+                    while running >= 2 * workers.width or not finished.empty():
+                        take_one()
+            while running:
+                take_one()
+        return deferred
+
+    @contextmanager
+    def _workers_for(self, stage: Stage) -> Iterator[Workers]:
+        with closing(Threads(stage.threads) if stage.threads > 1 else Inline()) as own:
+            try:
+                yield self.video_workers if stage.decodes_video else own
+            except BaseException as error:
+                if self.calls:
+                    self.calls.stop(error)
+                self.video_workers.close()
+                raise

@@ -1,0 +1,103 @@
+"""Reading and writing the stages' tables in a store."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from pyarrow import ArrowException
+from pydantic import ValidationError
+
+from motionatlas_dagster.errors import RunStopped
+from motionatlas_dagster.hashing import digest_bytes
+from motionatlas_dagster.store.blobs import Store
+from motionatlas_dagster.store.manifest import LEDGER, Entry, Manifest, Shard, shard_of
+from motionatlas_dagster.store.stage import Item
+from motionatlas_dagster.store.table import Partition, Row, Table
+
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Tables:
+    store: Store
+    root: str = "tables"
+    """The warehouse shows this default root. Another one keeps an experiment's tables apart."""
+
+    def folder(self, stage: str, partition: Partition) -> str:
+        # Dots are quoted too, so that no value can name a hidden or a parent folder.
+        names = (quote(partition[key], safe="").replace(".", "%2E") for key in sorted(partition))
+        return "/".join((self.root, stage, *names))
+
+    def manifest(self, stage: str, partition: Partition) -> Manifest | None:
+        return self._manifest_at(f"{self.folder(stage, partition)}/{MANIFEST}")
+
+    def manifests(self, stage: str = "") -> list[Manifest]:
+        """Of every partition of one stage, or of all stages."""
+        keys = sorted(
+            key for key in self.store.keys(f"{self.root}/{stage}".rstrip("/")) if key.endswith(f"/{MANIFEST}")
+        )
+        return [manifest for key in keys if (manifest := self._manifest_at(key))]
+
+    def rows(self, table: Table[Row], partition: Partition, video: str | None = None) -> Iterator[Row]:
+        """All rows, a shard at a time. With `video`, only that video's."""
+        for item in self.items([table], partition, video):
+            yield from item.rows(table)
+
+    def items(self, tables: Sequence[Table[Any]], partition: Partition, video: str | None = None) -> Iterator[Item]:
+        """The items that the first table's stage has done, each with its rows from all the tables."""
+        manifests = {stage: self.manifest(stage, partition) for stage in {table.stage for table in tables}}
+        shards = {stage: manifest.shards if manifest else {} for stage, manifest in manifests.items()}
+        for number, shard in sorted(shards[tables[0].stage].items()):
+            if video is None or number == shard_of(video):
+                rows = {table.name: self.by_item(table, shards[table.stage].get(number)) for table in tables}
+                for _, entry in self.read(LEDGER, shard):
+                    if entry.status == "done" and video in (None, entry.video):
+                        yield Item(entry.item, entry.video, {name: rows[name].get(entry.item, []) for name in rows})
+
+    def entries(self, stage: str, partition: Partition, status: str | None = None) -> Iterator[Entry]:
+        manifest = self.manifest(stage, partition)
+        for _, shard in sorted(manifest.shards.items()) if manifest else ():
+            if status is None or shard.counts.get(status):
+                yield from (entry for _, entry in self.read(LEDGER, shard) if status in (None, entry.status))
+
+    def read(self, table: Table[Row], shard: Shard | None) -> list[tuple[str, Row]]:
+        if shard is None or (key := shard.files.get(table.name)) is None:
+            return []
+        try:
+            data = self.store.read(key)
+            if not key.endswith(f"{digest_bytes(data)}.parquet"):
+                raise OSError("its content is not what was written")
+            return table.decode(data)
+        except (OSError, ArrowException) as error:
+            raise RunStopped(
+                f"{self.store.uri(key)}: missing or damaged ({error}). Delete it if it is there, and run again: "
+                "it is rebuilt from the stored replies."
+            ) from error
+
+    def by_item(self, table: Table[Row], shard: Shard | None) -> dict[str, list[Row]]:
+        grouped = defaultdict(list)
+        for item, row in self.read(table, shard):
+            grouped[item].append(row)
+        return dict(grouped)
+
+    def write(self, manifest: Manifest, table: Table[Row], rows: Iterable[tuple[str, Row]]) -> str:
+        data = table.encode(rows, manifest.partition)
+        key = f"{self.folder(manifest.stage, manifest.partition)}/{table.name}-{digest_bytes(data)}.parquet"
+        self.store.write(key, data)
+        return key
+
+    def publish(self, manifest: Manifest) -> None:
+        key = f"{self.folder(manifest.stage, manifest.partition)}/{MANIFEST}"
+        self.store.write(key, manifest.model_dump_json().encode())
+
+    def _manifest_at(self, key: str) -> Manifest | None:
+        try:
+            return Manifest.model_validate_json(self.store.read(key))
+        except FileNotFoundError:
+            return None
+        except ValidationError as error:
+            raise RunStopped(
+                f"{self.store.uri(key)}: damaged. Delete it and run again to rebuild its tables."
+            ) from error

@@ -1,0 +1,52 @@
+"""Dagster's own storage, kept inside the workspace."""
+
+from pathlib import Path
+
+import dagster as dg
+from filelock import Timeout
+
+from motionatlas_dagster.store.blobs import write_atomically
+from motionatlas_dagster.workspace import Workspace
+
+LOCK_TAG = "motionatlas/lock"
+"""Names the lock that a command-line run holds for as long as its process lives."""
+
+# Capturing a run's output would take the terminal from the progress bars. A run uses every core, so two are plenty.
+CONFIG = """\
+telemetry:
+  enabled: false
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+concurrency:
+  runs:
+    max_concurrent_runs: 2
+run_monitoring:
+  enabled: true
+"""
+
+
+def instance_folder(workspace: Workspace) -> Path:
+    """DAGSTER_HOME for this workspace. Its dagster.yaml is written once, and is then the user's to change."""
+    folder = workspace.home / "dagster"
+    if not (folder / "dagster.yaml").exists():
+        write_atomically(folder / "dagster.yaml", CONFIG.encode())
+    return folder
+
+
+def open_instance(workspace: Workspace) -> dg.DagsterInstance:
+    # Two processes that both create the SQLite tables collide.
+    with workspace.lock("instance"):
+        return dg.DagsterInstance.from_config(str(instance_folder(workspace)))
+
+
+def close_killed_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:
+    """A run that was killed outright stays "started", and would hold a place in the UI's queue for good."""
+    for started in instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED])):
+        if token := started.tags.get(LOCK_TAG):
+            try:
+                with workspace.lock(token).acquire(timeout=0):
+                    if not (instance.get_run_by_id(started.run_id) or started).is_finished:
+                        instance.report_run_failed(started, "Its process was killed.")
+            except Timeout:
+                continue
