@@ -23,6 +23,7 @@ from motionatlas_dagster.workspace import Workspace
 AXES = {"left": "horizontal", "right": "horizontal", "up": "vertical", "down": "vertical"}
 AXES |= {"nearer": "depth", "farther": "depth"}
 _GOES = r"(?:mov|roll|go|head|travel|driv|slid|drift|float|fl[yi]|bounc|jump|mak\w+ its way)\w*"
+_US = r"the (?:camera|viewer)"
 _PICTURE = r"(?:frame|screen|image|picture|scene)"
 _NOT_A_HEIGHT = r"(?! (?:and (?:up|down)|(?:an?|the) (?:\w+ )?(?:road|street|path|lane|field|sidewalk)))"
 PATTERNS = {
@@ -33,8 +34,8 @@ PATTERNS = {
     },
     "up": rf"\b{_GOES} up\b{_NOT_A_HEIGHT}|\b(?:upwards?|ris(?:es|ing)|ascend\w*)\b",
     "down": rf"\b{_GOES} down\b{_NOT_A_HEIGHT}|\b(?:downwards?|fall(?:s|ing)|descend\w*|sink\w*|dropp?(?:s|ing))\b",
-    "nearer": r"\b(?:closer|nearer)\b(?! to (?!the (?:camera|viewer)))|\b(?:towards?|approach\w+) the (?:camera|viewer)",
-    "farther": r"\b(?:f[au]rther )?away\b(?! from (?!the (?:camera|viewer)))|\breced\w+",
+    "nearer": rf"\b(?:closer|nearer)\b(?! to (?!{_US}))|\b(?:towards?|approach\w+) {_US}",
+    "farther": rf"\b(?:f[au]rther )?away\b(?! from (?!{_US}))|\breced\w+",
 }
 _CAMERA_CLAUSE = re.compile(r"(?:^|\b(?:then|and|while|as) |, )the camera\b.*")
 

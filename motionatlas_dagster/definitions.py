@@ -2,12 +2,13 @@
 
 import dagster as dg
 
-from motionatlas_dagster.assets import engine, warehouse
+from motionatlas_dagster.assets import checklists, engine, warehouse
 from motionatlas_dagster.jobs import engine as engine_jobs
 from motionatlas_dagster.resources.run import run_resource
 
 ASSETS: list[dg.AssetsDefinition] = [
     *engine.ASSETS,
+    *checklists.ASSETS,
     warehouse.SQL_MODELS,
 ]
 
