@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from motionatlas_dagster.cli import ablate, add, checklist, demo, run, score, sql, ui
+from motionatlas_dagster.cli import ablate, add, caption, checklist, demo, export, plan, run, score, sql, ui
 from motionatlas_dagster.cli.console import say
 from motionatlas_dagster.errors import MotionAtlasError
 
@@ -17,12 +17,15 @@ app = typer.Typer(
 )
 
 app.command()(demo.demo)
+app.command()(caption.caption)
 app.command()(add.add)
+app.command()(plan.plan)
 app.command()(run.run)
 app.command()(score.score)
 app.command()(score.compare)
 app.command()(checklist.checklist)
 app.command()(ablate.ablate)
+app.command()(export.export)
 app.command()(sql.sql)
 app.command()(ui.ui)
 

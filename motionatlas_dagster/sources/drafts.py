@@ -202,5 +202,5 @@ def _text(size: Size) -> str:
 
 
 def _one_line(text: str) -> str:
-    # JSON can spell half of a surrogate pair, which no table can store.
-    return " ".join(text.encode(errors="replace").decode().split())
+    # JSON can spell control characters and half of a surrogate pair; no table or prompt should get them.
+    return " ".join(re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", " ", composed(text)).split())

@@ -105,8 +105,14 @@ def _numbered(folder: Path, numbers: list[int | None], clip: Clip) -> list[int |
 
 def labelled_masks(folder: Path, labels: Mapping[str, str], video: str, clip: Clip) -> Iterator[Entity | Problem]:
     """Every entity in a folder of masks. `labels` is by track id."""
+    return labelled_files(pair_with_frames(folder, clip), labels, video, clip)
+
+
+def labelled_files(
+    paired: Mapping[int, Path], labels: Mapping[str, str], video: str, clip: Clip
+) -> Iterator[Entity | Problem]:
+    folder = next(iter(paired.values())).parent
     drafts = Drafts(video, clip, folder)
-    paired = pair_with_frames(folder, clip)
     for frame, file in paired.items():
         mask = read_mask(file)
         for value in mask.ids():
@@ -115,10 +121,8 @@ def labelled_masks(folder: Path, labels: Mapping[str, str], video: str, clip: Cl
                 draft.add_runs(frame, mask.runs(value), mask.size)
     if not drafts:
         raise InputError(f"{folder}: every mask is empty (in a palette PNG, 0 is background and {VOID} is void)")
-    # In a grey mask, white is the entity where it stands alone, and void beside entities numbered from 1.
-    if (white := drafts.get(str(VOID))) and len(drafts) == 1:
-        white.track_id, white.entity_id = "1", f"{video}:1"
-    elif white and "1" in drafts and str(VOID - 1) not in drafts:
+    # In a grey mask white is an entity, unless the others are numbered from 1: then it is void, as in a palette.
+    if str(VOID) in drafts and "1" in drafts and str(VOID - 1) not in drafts:
         del drafts[str(VOID)]
     for draft in drafts.values():
         draft.label = labels.get(draft.track_id, "")

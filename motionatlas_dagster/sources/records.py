@@ -14,12 +14,15 @@ from motionatlas_dagster import limits
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.media.clip import Clip
+from motionatlas_dagster.media.track import Track
 from motionatlas_dagster.sources.drafts import Draft
 from motionatlas_dagster.sources.files import Folder, composed, open_text, reading, stamp_of
 from motionatlas_dagster.sources.index import Indexed, IndexWriter, indexed
 from motionatlas_dagster.sources.layout import Layout, Scan, guarded, missing
 from motionatlas_dagster.sources.listing import Entity, Listing, Problem
 from motionatlas_dagster.sources.values import Id, Loose, Rate, Side, parse
+
+VIDEOS = "videos"
 
 
 def _decoded(value: Any) -> Any:
@@ -79,6 +82,17 @@ def rows_of(file: Path, columns: Collection[str] | None = None) -> Iterator[tupl
 def entity_from(annotation: Any, entity_id: str, clip: Clip, origin: Path) -> Entity | Problem:
     """The entity that a record's `annotation` marks."""
     return _filled(Draft(entity_id, entity_id, clip, origin, clip.stored_size), annotation)
+
+
+def annotation_of(track: Track) -> dict[str, Any]:
+    """A record's `annotation`, which reads back as the same track."""
+    size = [track.size[1], track.size[0]]
+    frames = []
+    for frame in sorted({*track.regions, *track.absent}):
+        region = track.regions.get(frame)
+        mask = {"size": size, "counts": region.counts} if region and region.counts else None
+        frames.append({"frame_idx": frame, "mask": mask, "bbox": list(region.box) if region and not mask else None})
+    return {"frames": frames, "size": size}
 
 
 def _json_rows(file: Path) -> Iterator[tuple[str, Any]]:
@@ -156,11 +170,14 @@ def _read(folder: Folder, scan: Scan) -> Iterator[Listing | Problem]:
 
 
 def _locate(entry: Indexed, folder: Folder, scan: Scan) -> tuple[str, Path | None]:
-    """The release keeps each video's path under its own dataset, which may be a folder named as in `source`."""
+    """The release keeps each video's path under its own dataset, which is looked for as videos/SOURCE or SOURCE."""
     video, source = entry.key
-    for name in (video, f"{source}/{video}") if source else (video,):
-        if media := scan.finder.find(name, folder.path, scan.root):
-            return name, media
+    if source:
+        for root in (folder.path / VIDEOS, folder.path, scan.root):
+            if media := scan.finder.find(f"{source}/{video}", root):
+                return f"{source}/{video}", media
+    if media := scan.finder.find(video, folder.path, scan.root):
+        return video, media
     return video, None
 
 

@@ -39,7 +39,11 @@ class Seed:
 
 
 def followed(
-    found: Iterable[Entity | Problem], clip: Clip, settings: TrackSettings, store: Store
+    found: Iterable[Entity | Problem],
+    clip: Clip,
+    settings: TrackSettings,
+    store: Store,
+    progress: Progress | None = None,
 ) -> Iterator[Entity | Problem]:
     """Pass a video's entities on, with each that is marked in only one frame either tracked or refused."""
     marked_once: list[Entity] = []
@@ -54,7 +58,7 @@ def followed(
                 f"{clip.path}: {entity.entity_id} is marked only in frame {entity.track.frames[0]}, which shows no "
                 "motion. To follow it with SAM 2.1, set track.enabled = true (--set track.enabled=true)",
             )
-    tracks = track_seeds(clip, [Seed.of(entity.track) for entity in marked_once], settings, store)
+    tracks = track_seeds(clip, [Seed.of(entity.track) for entity in marked_once], settings, store, progress)
     for entity, track in zip(marked_once, tracks, strict=True):
         if len(track.regions) > 1:
             yield dataclasses.replace(entity, track=track)
@@ -93,6 +97,8 @@ def _track_together(clip: Clip, seeds: list[Seed], settings: TrackSettings, prog
     plan = passes(seeds[0].frame, clip.frame_count, max(1, round(clip.fps / settings.fps)))
     annotated: list[dict[int, Region | None]] = [{} for _ in seeds]
     done = itertools.count(1)
+    if progress:
+        progress(0, sum(map(len, plan)))
     for frames in plan:
         for frame, masks in zip(frames, follow(_pictures(clip, frames, size), seeds, settings), strict=True):
             for regions, mask in zip(annotated, masks, strict=True):

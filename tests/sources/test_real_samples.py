@@ -20,7 +20,7 @@ def clips(shared):
 @pytest.mark.parametrize(
     ("folder", "entities", "entity", "masks", "value"),
     [
-        ("davis2016", 5, "libby:1", "Annotations/480p/libby", 255),
+        ("davis2016", 5, "libby:255", "Annotations/480p/libby", 255),
         ("davis2017", 2, "tennis:2", "Annotations/480p/tennis", 2),
         ("mp4_palette", 3, "dogs_jump_orig:3", "dogs_jump", 3),
     ],

@@ -1,0 +1,69 @@
+"""motionatlas caption"""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from motionatlas_dagster.cli import options
+from motionatlas_dagster.cli.console import progress_bars, say, show, show_json
+from motionatlas_dagster.errors import InputError
+
+
+def caption(
+    video: Annotated[Path, typer.Argument(help="A video file, or a folder of frames.")],
+    box: Annotated[str | None, typer.Option(help="Left, top, width, height in pixels.", metavar="X,Y,W,H")] = None,
+    point: Annotated[str | None, typer.Option(help="A pixel on the entity.", metavar="X,Y")] = None,
+    masks: Annotated[Path | None, typer.Option(help="A folder of numbered PNG masks, or one PNG.")] = None,
+    frame: Annotated[int | None, typer.Option(help="The frame that is marked, from 0. Default: 0.")] = None,
+    label: Annotated[str, typer.Option(help="What the entity is, such as `grey car`.")] = "",
+    fps: Annotated[float | None, typer.Option(help="The frame rate. A folder of frames is otherwise 24.")] = None,
+    preview: Annotated[
+        Path | None, typer.Option(help="Where to write the outlined .mp4. Default: the workspace.")
+    ] = None,
+    model: options.Model = None,
+    preset: options.Preset = None,
+    assignments: options.Set = None,
+    as_json: options.Json = False,
+) -> None:
+    """Caption one clip: track the marked entity with SAM 2.1 and say how it moves."""
+    from motionatlas_dagster.single.caption import caption as caption_clip
+
+    with progress_bars() as progress:
+        result = caption_clip(
+            video,
+            box=_numbers(box, "--box", "X,Y,W,H"),
+            point=_numbers(point, "--point", "X,Y"),
+            masks=masks,
+            frame=frame,
+            label=label,
+            fps=fps,
+            model=model,
+            preset=preset,
+            settings=assignments or (),
+            preview=preview,
+            progress=progress,
+        )
+    for item, reason in result.rejections.items():
+        say(f"Rejected {item}: {reason}", "yellow")
+    if as_json:
+        fields = ("narratives", "rejections", "model_calls")
+        files = {"preview": str(result.preview), "records": str(result.records)}
+        show_json({name: getattr(result, name) for name in fields} | files)
+        return
+    several = len(result.tracks) > 1
+    show("\n\n".join(f"{entity}\n{text}" if several else text for entity, text in result.narratives.items()))
+    say(f"Preview: {result.preview}")
+
+
+def _numbers(text: str | None, option: str, form: str) -> list[float] | None:
+    if text is None:
+        return None
+    try:
+        numbers = [float(part) for part in re.split(r"\s*[,;\s]\s*", text.strip(" ()[]"))]
+    except ValueError:
+        numbers = []
+    if len(numbers) != len(form.split(",")):
+        raise InputError(f"{option} {text}: expected {form}, in pixels")
+    return numbers

@@ -1,0 +1,85 @@
+"""What made a source's captions, from the record of its stages."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any
+
+from motionatlas_dagster.context import Context
+from motionatlas_dagster.engine.pipeline import PIPELINE
+from motionatlas_dagster.errors import MotionAtlasError
+from motionatlas_dagster.hashing import digest
+from motionatlas_dagster.store.manifest import CALLS, Manifest
+
+SECTIONS = {
+    "track",
+    "motion",
+    "filter",
+    "overview",
+    "events",
+    "measure",
+    "crop",
+    "caption",
+    "bootstrap",
+    "global_caption",
+}
+"""The settings that shape a caption."""
+
+
+@dataclass
+class Provenance:
+    name: str
+    layout: str
+    settings: dict[str, Any]
+    stages_by_model: dict[str, list[str]] = field(default_factory=dict)
+    rejected: dict[str, int] = field(default_factory=dict)
+    unfinished: int = 0
+    other_settings: list[str] = field(default_factory=list)
+    """Stages that were built with other settings, prompts or models than those in force."""
+    behind: list[str] = field(default_factory=list)
+    """Stages whose input has changed since they were built."""
+    reviews: Counter[str] = field(default_factory=Counter)
+    """The exported captions, by review status."""
+
+
+def provenance_of(context: Context) -> Provenance:
+    settings = context.settings.model_dump(mode="json", include=SECTIONS)
+    settings["track"]["model"] = public_name(settings["track"]["model"])
+    found = Provenance(context.source.name, context.source.format or "recognised", settings)
+    for stage in PIPELINE:
+        if not (manifest := context.tables.manifest(stage, context.partition)):
+            continue
+        counts = manifest.total("counts")
+        found.unfinished += counts["failed"] + counts["waiting"]
+        if counts["rejected"]:
+            found.rejected[stage] = counts["rejected"]
+        models = {reply.model for shard in manifest.shards.values() for _, reply in context.tables.read(CALLS, shard)}
+        for model in sorted(set(map(public_name, models))):
+            found.stages_by_model.setdefault(model, []).append(stage)
+        _compare(context, manifest, found)
+    return found
+
+
+def public_name(model: str) -> str:
+    """A card is published, so it names no server and no folder of this machine."""
+    provider, name = re.findall(r"^(local:|openai:|anthropic:)?(.*?)(?:@https?://.*)?$", model)[0]
+    return str(provider + (PurePath(name).name if name.startswith(("/", "~", ".")) else name))
+
+
+def _compare(context: Context, manifest: Manifest, found: Provenance) -> None:
+    try:
+        stage = PIPELINE[manifest.stage](context)
+        if {part: digest(value) for part, value in stage.fingerprint.items()} != manifest.fingerprint:
+            found.other_settings.append(stage.name)
+        # The source itself may be gone or changed: the export describes it as it was read.
+        if stage.name == "entities":
+            return
+        pending = context.runner.pending(stage, context.partition)
+    except MotionAtlasError:
+        found.other_settings.append(manifest.stage)
+        return
+    pending.fingerprint = manifest.fingerprint
+    numbers = {*manifest.shards, *pending.dirty}
+    if any(n not in manifest.shards or manifest.shards[n].inputs != pending.inputs(n) for n in numbers):
+        found.behind.append(stage.name)

@@ -1,0 +1,147 @@
+"""Caption one clip with no set-up: track what is marked, then run the engine's own stages on it."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from motionatlas_dagster.context import Context, Run
+from motionatlas_dagster.engine.pipeline import build_all
+from motionatlas_dagster.engine.source import Source
+from motionatlas_dagster.engine.tables import NARRATIVES
+from motionatlas_dagster.errors import InputError, RunStopped
+from motionatlas_dagster.hashing import digest
+from motionatlas_dagster.media.clip import Clip
+from motionatlas_dagster.media.reader import open_clip
+from motionatlas_dagster.media.track import Track
+from motionatlas_dagster.settings import Overrides
+from motionatlas_dagster.single.marks import Marks
+from motionatlas_dagster.single.preview import write_preview
+from motionatlas_dagster.sources.listing import Entity, Problem
+from motionatlas_dagster.sources.records import annotation_of
+from motionatlas_dagster.store.blobs import write_atomically
+from motionatlas_dagster.store.runner import Progress
+from motionatlas_dagster.store.tables import Tables
+from motionatlas_dagster.store.workers import Inline
+from motionatlas_dagster.workspace import Workspace
+
+ROOT = "captions"
+"""In the workspace, apart from the sources' tables."""
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Captioned:
+    narratives: Mapping[str, str]
+    """By entity id. A box or a point gives one; masks may give several."""
+    tracks: Mapping[str, Track]
+    rejections: Mapping[str, str]
+    """Why a marked entity has no narrative."""
+    preview: Path
+    records: Path
+    """The tracks as MotionAtlas records, which `motionatlas add` reads."""
+    model_calls: int
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(self.narratives.values())
+
+
+@dataclass(frozen=True)
+class _Unregistered(Context):
+    own_source: Source
+
+    @property
+    def source(self) -> Source:
+        return self.own_source
+
+
+def caption(
+    video: PathLike,
+    *,
+    box: Sequence[float] | None = None,
+    point: Sequence[float] | None = None,
+    masks: PathLike | None = None,
+    frame: int | None = None,
+    label: str = "",
+    fps: float | None = None,
+    model: str | None = None,
+    preset: str | None = None,
+    settings: Sequence[str] = (),
+    preview: PathLike | None = None,
+    home: PathLike | None = None,
+    progress: Progress = lambda *_: None,
+) -> Captioned:
+    """Say how the marked entity moves in `video`, a file or a folder of frames.
+
+    Give one of `box` (left, top, width, height), `point` (x, y) and `masks` (a folder of PNGs, or one PNG). A box, a
+    point or one PNG marks `frame` (default 0), and is tracked both ways from there. `label` says what the entity is.
+    `model`, `preset` and `settings` ("KEY=VALUE") are as for `motionatlas run`. Tracks and replies are kept in `home`
+    (default $MOTIONATLAS_HOME), so a repeated call costs nothing.
+
+    Raises InputError for bad input, and RunStopped where a model gave no reply and the call should be repeated.
+    """
+    workspace = Workspace(_path(home)) if home else Workspace.from_environment()
+    if fps is not None and not 0 < fps < float("inf"):
+        raise InputError(f"fps is {fps}; it must be above 0")
+    clip, marks = open_clip(_path(video), fps), Marks(box, point, _path(masks) if masks else None, frame)
+    marks.check(clip)
+    if preview and (_path(preview).suffix.lower() != ".mp4" or _path(preview).resolve() == clip.path.resolve()):
+        raise InputError(f"{preview}: the preview needs a name that ends in .mp4 and is not the video's")
+    # The user chose this entity, so it is captioned however little it moves.
+    overrides = Overrides(preset, model, ("filter.threshold=0", *settings))
+    chosen, name = workspace.settings(None, overrides), clip.path.stem if clip.path.is_file() else clip.path.name
+    # Work in this process: a spawned worker would run a user's script again.
+    with Run(workspace, overrides, progress=progress, workers=Inline()) as run:
+        _check_before_tracking(Context(run, {}, chosen, Tables(workspace.store)))
+        shown = {"source": name}
+        found = marks.entities(name, clip, chosen.track, workspace.store, lambda *at: progress("tracking", shown, *at))
+        entities = [entity for entity in found if isinstance(entity, Entity)]
+        rejections = {problem.item: problem.reason for problem in found if isinstance(problem, Problem)}
+        if not entities:
+            raise InputError("\n".join(rejections.values()))
+        records = _write_records(workspace, clip, entities, label, fps)
+        picture = _path(preview) if preview else records.with_name("preview.mp4")
+        write_preview(clip, [entity.track for entity in entities], picture)
+        tables = Tables(workspace.store, f"{ROOT}/{records.parent.name}")
+        context = _Unregistered(run, shown, chosen, tables, Source(name, records, "records", None, workspace.cache))
+        narratives, rejected = _narrate(context)
+    if not narratives:
+        raise InputError("\n".join((rejections | rejected).values()))
+    tracks = {entity.entity_id: entity.track for entity in entities}
+    ordered = {entity_id: narratives[entity_id] for entity_id in tracks if entity_id in narratives}
+    return Captioned(ordered, tracks, rejections | rejected, picture, records, run.sent)
+
+
+def _path(path: PathLike) -> Path:
+    return Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 (keeps a link's own name)
+
+
+def _check_before_tracking(context: Context) -> None:
+    """Tracking can take minutes; a wrong model name or a broken prompt should not."""
+    context.prompts.check()
+    if context.settings.caption.enabled:
+        context.seeing_model("captioner")
+
+
+def _write_records(workspace: Workspace, clip: Clip, entities: list[Entity], label: str, fps: float | None) -> Path:
+    rows = (
+        {"id": e.entity_id, "video": str(clip.path), "label": label, "fps": fps, "annotation": annotation_of(e.track)}
+        for e in entities
+    )
+    text = "".join(json.dumps(row) + "\n" for row in rows).encode()
+    path = workspace.home / ROOT / digest(text)[:16] / "records.jsonl"
+    if not path.is_file() or path.read_bytes() != text:
+        write_atomically(path, text)
+    return path
+
+
+def _narrate(context: Context) -> tuple[dict[str, str], dict[str, str]]:
+    with context.workspace.lock(f"caption-{digest(context.tables.root)}"):
+        stages = build_all(context, "narratives")
+        entries = [entry for stage in stages for entry in context.tables.entries(stage, context.partition)]
+        if failed := next((entry for entry in entries if entry.status in ("failed", "waiting")), None):
+            raise RunStopped(f"{failed.item}: {failed.reason}. Try again; nothing that was stored is paid for twice.")
+        narratives = {row.entity_id: row.text for row in context.tables.rows(NARRATIVES, context.partition)}
+    return narratives, {entry.item: entry.reason for entry in entries if entry.status == "rejected"}

@@ -1,0 +1,135 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from motionatlas_dagster.bench.build.pipeline import PIPELINE as CHECKLIST
+from motionatlas_dagster.context import Run
+from motionatlas_dagster.engine.pipeline import PIPELINE, build_all
+from motionatlas_dagster.engine.tables import TRACKS
+from motionatlas_dagster.export.provenance import public_name
+from motionatlas_dagster.settings import Overrides, SourceSettings
+from motionatlas_dagster.store.tables import Tables
+from motionatlas_dagster.store.workers import Inline
+from motionatlas_dagster.workspace import Workspace
+from tests.command import Command
+from tests.engine import simulated
+from tests.engine.clips import write_source
+from tests.server import Server
+from tests.sources.fixtures import EMPTY, frames, jsonl, mask, numbered, rle, xyxy
+
+
+def build(command, name, stages=PIPELINE, **overrides):
+    with Run(Workspace(command.home), Overrides(**overrides), workers=Inline()) as run:
+        context = run.context({"source": name})
+        for make in stages.values():
+            context.build(make(context))
+
+
+def tracks(command, name):
+    return {row.entity_id: row.regions for row in Tables(Workspace(command.home).store).rows(TRACKS, {"source": name})}
+
+
+def chat(folder):
+    return [json.loads(line) for line in (folder / "chat.jsonl").read_text().splitlines()]
+
+
+@pytest.fixture
+def command(tmp_path):
+    """`toys` has boxes on video files. `blocks` has sparse masks of another size, and a box, on frames outside its root."""
+    command = Command(tmp_path / "home")
+    frames(tmp_path / "pictures", numbered(9))
+    marks = [{"frame_idx": n, "mask": rle((EMPTY if n == 4 else mask(n)).repeat(2, 0).repeat(2, 1))} for n in (2, 4, 6)]
+    marks.append({"frame_idx": 8, "bbox": xyxy(8)})
+    row = {"id": "toy0", "video": "../pictures", "fps": 6, "expressions": ["a block"], "annotation": {"frames": marks}}
+    paths = {"toys": write_source(tmp_path / "toys", [0, 1]), "blocks": jsonl(tmp_path / "blocks/r.jsonl", [row])}
+    command.configure("caption.enabled = false\nfilter.threshold = 0\nscore.frames = 4")
+    for name, path in paths.items():
+        Workspace(command.home).add_source(name, SourceSettings(path=str(path)))
+        build(command, name)
+    return command
+
+
+@pytest.mark.parametrize("videos", ["link", "copy"])
+def test_an_export_comes_back_with_the_same_tracks(command, tmp_path, videos):
+    result = command("export", "--out", tmp_path / "out", "--videos", videos, "--no-chat", "--json").json
+    assert (result["captions"], result["warnings"]) == (3, [])
+    wanted = {f"{name}/{key}": track for name in ("toys", "blocks") for key, track in tracks(command, name).items()}
+    if videos == "copy":
+        shutil.rmtree(tmp_path / "toys")
+        shutil.rmtree(tmp_path / "pictures")
+    moved = (tmp_path / "out").rename(tmp_path / "moved")
+    assert "3 videos, 3 entities, 0 problems" in command("add", "again", moved).out
+    with Run(Workspace(command.home), workers=Inline()) as run:
+        build_all(run.context({"source": "again"}), "entities")
+    assert tracks(command, "again") == wanted
+
+
+def test_hugging_face_datasets_loads_both_forms(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_DATASETS_OFFLINE", "1")
+    import datasets
+
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    command("export", "--out", tmp_path / "out")
+    given = {"split": "train", "cache_dir": tmp_path / "cache"}
+    rows = {row["id"]: row for row in datasets.load_dataset(str(tmp_path / "out"), **given)}
+    assert (rows["toys/toy1"]["video"], rows["blocks/toy0"]["media_type"]) == ("clip1.mp4", "frame_dir")
+    assert rows["toys/toy1"]["annotation"]["frames"][1] == {"frame_idx": 1, "mask": None, "bbox": [26, 36, 50, 60]}
+    talks = datasets.load_dataset(str(tmp_path / "out"), "chat", **given)
+    assert {talk["id"]: talk["messages"][1]["content"] for talk in talks} == {k: r["caption"] for k, r in rows.items()}
+
+
+def test_a_conversation_has_one_picture_for_each_tag_and_outlines_the_first_annotated_frame(command):
+    command("export", "blocks")
+    (talk,) = chat(command.home / "export")
+    pictures = [np.array(Image.open(command.home / "export" / name), int) for name in talk["images"]]
+    assert talk["id"] == "toy0" and talk["messages"][0]["content"].count("<image>") == len(pictures) == 4
+    assert [(picture[..., 1] - picture[..., 0]).max() > 150 for picture in pictures] == [False, True, False, False]
+
+
+def test_the_card_names_the_models_used_but_no_server_and_tells_when_settings_differ(command):
+    with Server(simulated.answer) as server:
+        build(command, "toys", model=server.model(), assignments=("caption.enabled=true",))
+        unmatched = command("export", "toys", "--no-chat", "--json").json["warnings"]
+        calls = server.calls
+        matched = command("export", "toys", "--model", server.model(), "--set", "caption.enabled=true", "--json").json
+        assert server.calls == calls
+    card = (command.home / "export/README.md").read_text()
+    assert "rollouts" in unmatched[0] and matched["warnings"] == []
+    assert "`openai:simulated`" in card and "2 unreviewed" in card and "model-labelled" in card
+    assert "127.0.0.1" not in card and str(command.home.parent) not in card
+    assert public_name("local:/home/me/runs/tuned") == "local:tuned"
+
+
+def test_captions_that_are_behind_their_tracks_are_flagged(command, tmp_path):
+    write_source(tmp_path / "toys", [2])
+    build(command, "toys", {"entities": PIPELINE["entities"]})
+    assert "toys is out of date" in command("export", "toys", "--no-chat").err
+
+
+def test_a_built_checklist_goes_with_the_captions(command):
+    build(command, "toys", CHECKLIST)
+    result = command("export", "--no-chat", "--json").json
+    assert 0 < result["questions"] == len((command.home / "export/checklist/mcqs.jsonl").read_text().splitlines())
+
+
+def test_a_clip_that_has_gone_costs_its_conversation_and_is_reported(command, tmp_path):
+    (tmp_path / "toys/clip0.mp4").unlink()
+    result = command("export", "toys", "--json", code=1).json
+    assert (result["captions"], [talk["id"] for talk in chat(command.home / "export")]) == (2, ["toy1"])
+
+
+def test_an_export_replaces_only_what_an_earlier_one_wrote(command, tmp_path):
+    out = tmp_path / "out"
+    command("export", "--out", out)
+    (out / "LICENSE").write_text("mine")
+    command("export", "toys", "--out", out, "--no-chat")
+    assert {path.name for path in out.glob("[!.]*")} == {"LICENSE", "README.md", "captions-00000.parquet", "videos"}
+    assert len(list((tmp_path / "pictures").iterdir())) == 9
+    assert "neither empty nor an earlier export" in command("export", "--out", tmp_path / "pictures", code=2).err
+    command("add", "again", out)
+    assert "has no captions yet" in command("export", "again", code=2).err
+    build(command, "again")
+    assert "which the export reads" in command("export", "again", "--out", out, code=2).err
