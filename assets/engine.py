@@ -74,7 +74,7 @@ ASSETS = [
         sections=["models"],
         preview=with_overview(tables.NARRATIVES),
     ),
-    stage_asset(PIPELINE["reviews"], group="people"),
+    stage_asset(PIPELINE["reviews"], group="people", deps=["entities"]),
     engine_asset(
         "caption_dataset",
         *("narratives", "reviews"),

@@ -4,7 +4,21 @@ import sys
 
 import typer
 
-from motionatlas_dagster.cli import ablate, add, caption, checklist, demo, export, plan, run, score, sql, ui
+from motionatlas_dagster.cli import (
+    ablate,
+    add,
+    caption,
+    checklist,
+    demo,
+    export,
+    plan,
+    report,
+    review,
+    run,
+    score,
+    sql,
+    ui,
+)
 from motionatlas_dagster.cli.console import say
 from motionatlas_dagster.errors import MotionAtlasError
 
@@ -28,6 +42,8 @@ app.command()(ablate.ablate)
 app.command()(export.export)
 app.command()(sql.sql)
 app.command()(ui.ui)
+app.command()(review.review)
+app.command()(report.report)
 
 
 def main() -> None:

@@ -12,7 +12,8 @@ _NEAR_SOMEONE = re.compile(r"\b(?:behind|past|of|beside|towards?|from) (?:her|hi
 # Noun phrases that a later "it" cannot mean: the ground covered, a direction, a pace.
 _NO_RIVAL = re.compile(
     r"\b(?:along|across|through|down|up|over|on|in) (?:the|an?)\b"
-    r"|\b(?:the|an?) (?:\w+ )?(?:left|right|top|bottom|camera|viewer|frame|cent(?:er|re)|speed|pace|stop|floor|ground|wall)\b"
+    r"|\b(?:the|an?) (?:\w+ )?(?:left|right|top|bottom|camera|viewer|frame|cent(?:er|re)"
+    r"|speed|pace|stop|floor|ground|wall)\b"
 )
 
 

@@ -1,5 +1,6 @@
 """A person's decisions: kept as files that no run touches, and applied only to the very thing that the person saw."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -64,6 +65,7 @@ class Decision(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     video: str
+    """Says in which shard the entity's rows are."""
     entity_id: str
     kind: Kind
     subject_id: str
@@ -82,6 +84,8 @@ class Decision(BaseModel):
         options, answer = self.edit.options, self.edit.answer_index
         if not all(text.strip() for text in (self.edit.text, *options)):
             raise ValueError("an edit cannot be empty; reject it instead")
+        if re.search(r"[\x00\ud800-\udfff]", "".join((self.edit.text, *options))):
+            raise ValueError("an edit holds a character that is not text")
         if len(options) != len(self.seen.options) or (answer not in range(len(options)) if options else answer):
             raise ValueError("an edit keeps the number of options, and its answer is one of them")
         if len({option.strip().casefold() for option in options}) < len(options):
@@ -97,23 +101,23 @@ class Decisions:
     source: str
 
     def record(self, decision: Decision) -> None:
-        folder = self._folder(decision.video, decision.entity_id)
+        folder = self._folder(decision.entity_id)
         # A count orders decisions even where clocks disagree; the hash keeps two made at once apart.
         number = max((int(key.rpartition("/")[2][:6]) for key in self._keys(folder)), default=0) + 1
         data = decision.model_dump_json(indent=2)
         self.store.write(f"{folder}/{number:06}-{digest(data)[:12]}.json", data.encode())
 
-    def current(self, video: str | None = None, entity_id: str | None = None) -> list[Decision]:
+    def current(self, entity_id: str | None = None) -> list[Decision]:
         """The latest decision on each subject, of one entity or of all, leaving out withdrawn ones."""
-        folder = f"reviews/{self.source}" if video is None or entity_id is None else self._folder(video, entity_id)
+        folder = f"reviews/{self.source}" if entity_id is None else self._folder(entity_id)
         latest = {}
         for key in sorted(self._keys(folder)):
             decision = self._read(key)
-            latest[decision.video, decision.entity_id, decision.kind, decision.subject_id] = decision
+            latest[decision.entity_id, decision.kind, decision.subject_id] = decision
         return [latest[subject] for subject in sorted(latest) if latest[subject].action != "withdraw"]
 
-    def _folder(self, video: str, entity_id: str) -> str:
-        return f"reviews/{self.source}/{digest(video, entity_id)}"
+    def _folder(self, entity_id: str) -> str:
+        return f"reviews/{self.source}/{digest(entity_id)}"
 
     def _keys(self, folder: str) -> Iterator[str]:
         return (
@@ -122,7 +126,7 @@ class Decisions:
 
     def _read(self, key: str) -> Decision:
         try:
-            return Decision.model_validate_json(self.store.read(key).decode("utf-8-sig", errors="strict"))
+            return Decision.model_validate_json(self.store.read(key).decode("utf-8-sig"))
         except (ValidationError, UnicodeDecodeError) as error:
             cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else "not UTF-8 text"
             raise InputError(f"{self.store.uri(key)}: not a review decision ({cause}). Restore or delete it") from None

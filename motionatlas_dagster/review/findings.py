@@ -1,0 +1,152 @@
+"""The figures of the report, read from the tables."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+from scipy.stats import binomtest
+
+from motionatlas_dagster.bench.tables import BENCHMARK_SCORES, Score
+from motionatlas_dagster.engine.settings import FilterSettings
+from motionatlas_dagster.engine.tables import CAPTION_DATASET, FILTERED_CLIPS, MOTION, NARRATIVE_SENTENCES, VERDICTS
+from motionatlas_dagster.motion.settings import DEFAULT_THRESHOLDS
+from motionatlas_dagster.review.shelf import Shelf
+from motionatlas_dagster.store.manifest import CALLS
+from motionatlas_dagster.store.tables import Tables
+
+STEPS = ("entities", "motion", "filtered_clips", "events", "rollouts", "verdicts", "narratives", "caption_dataset")
+
+
+@dataclass(frozen=True)
+class Step:
+    stage: str
+    counts: Counter[str]
+    """Entities by status."""
+    example: str
+    """Why one of those that were rejected or failed was."""
+    finished: bool
+
+
+@dataclass(frozen=True)
+class MotionScores:
+    score: str
+    threshold: float
+    kept: list[float]
+    dropped: list[float]
+
+
+@dataclass(frozen=True)
+class Referee:
+    name: str
+    asked: int
+    distractors: int
+    low: float
+    high: float
+    """Wilson's 95% interval of the share of distractor picks."""
+    positions: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Cost:
+    stage: str
+    model: str
+    replies: int
+    input_tokens: int
+    output_tokens: int
+    usd: float | None
+    """None where any reply has no price."""
+
+
+@dataclass(frozen=True)
+class Board:
+    """Scores that can be compared: the same questions, judge and view. Best first; incomplete ones last."""
+
+    benchmark: str
+    conditions: dict[str, str]
+    metric: str
+    scores: list[tuple[str, Score]]
+
+
+def funnel(shelf: Shelf) -> list[Step]:
+    steps = []
+    for stage in STEPS:
+        if manifest := shelf.manifest(stage):
+            counts = manifest.total("counts")
+            status = "failed" if counts["failed"] else "rejected"
+            entry = next(shelf.tables.entries(stage, manifest.partition, status), None)
+            steps.append(Step(stage, counts, f"{entry.item}: {entry.reason}" if entry else "", manifest.finished))
+    return steps
+
+
+def motion_scores(shelf: Shelf, settings: FilterSettings) -> MotionScores | None:
+    if shelf.manifest(FILTERED_CLIPS.stage) is None:
+        return None
+    score: str = settings.score
+    threshold = DEFAULT_THRESHOLDS[score] if settings.threshold is None else settings.threshold
+    dropped = list(shelf.tables.entries(FILTERED_CLIPS.stage, {"source": shelf.source}, "rejected"))
+    # The run may have had --set or --preset, which only its rejections record.
+    if dropped and (used := re.search(r"(scene|paper) score \S+ is under (\S+)", dropped[0].reason)):
+        score, threshold = used[1], float(used[2])
+    scores = shelf.columns(MOTION, ["entity_id", f"{score}_score"])
+    groups = shelf.columns(FILTERED_CLIPS, ["entity_id"])["entity_id"].to_list(), [entry.item for entry in dropped]
+    kept, lost = (scores.filter(pl.col("entity_id").is_in(names))[f"{score}_score"].to_list() for names in groups)
+    return MotionScores(score, threshold, kept, lost) if kept or lost else None
+
+
+def tally(shelf: Shelf) -> dict[str, Counter[str]]:
+    """Sentences by support, verdicts by how they were settled, and captions by review status."""
+    verdicts = shelf.columns(VERDICTS, ["referee", "picked"])
+    return {
+        "support": Counter(shelf.columns(NARRATIVE_SENTENCES, ["support"])["support"]),
+        "verdicts": Counter(
+            referee if referee == "measurement" else picked for referee, picked in verdicts.iter_rows()
+        ),
+        "review": Counter(shelf.columns(CAPTION_DATASET, ["review"])["review"]),
+    }
+
+
+def referees(shelf: Shelf) -> list[Referee]:
+    asked = shelf.columns(VERDICTS, ["referee", "picked", "picked_option"]).drop_nulls("picked_option")
+    found = []
+    for (name,), rows in asked.sort("referee").group_by("referee", maintain_order=True):
+        wrong, positions = int((rows["picked"] == "distractor").sum()), Counter(rows["picked_option"])
+        low, high = binomtest(wrong, len(rows)).proportion_ci(method="wilson")
+        found.append(Referee(str(name), len(rows), wrong, low, high, tuple(positions[index] for index in range(3))))
+    return found
+
+
+def costs(tables: Tables, sources: Sequence[str]) -> list[Cost]:
+    """The replies that the present tables rest on. One that several rows share was paid for once, and counts once."""
+    seen: set[str] = set()
+    totals: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    dollars: dict[tuple[str, str], float | None] = {}
+    for manifest in tables.manifests():
+        if manifest.partition.get("source") not in (None, *sources):
+            continue
+        for shard in manifest.shards.values():
+            for _, reply in tables.read(CALLS, shard):
+                if reply.key not in seen:
+                    seen.add(reply.key)
+                    group = manifest.stage, reply.model
+                    totals[group].update(replies=1, input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
+                    so_far = dollars.get(group, 0.0)
+                    dollars[group] = None if so_far is None or reply.usd is None else so_far + reply.usd
+    found = [Cost(*group, **counts, usd=dollars[group]) for group, counts in totals.items()]
+    return sorted(found, key=lambda cost: (-(cost.usd or 0), -cost.input_tokens - cost.output_tokens))
+
+
+def leaderboards(tables: Tables) -> list[Board]:
+    groups: dict[tuple[object, ...], Board] = {}
+    for manifest in tables.manifests(BENCHMARK_SCORES.stage):
+        conditions = dict(manifest.partition)
+        benchmark, checkpoint = conditions.pop("benchmark"), conditions.pop("checkpoint")
+        for score in tables.rows(BENCHMARK_SCORES, manifest.partition):
+            if score.scope == "overall":
+                board = Board(benchmark, conditions, "accuracy" if score.f1 is None else "f1", [])
+                key = benchmark, score.total, board.metric, *sorted(conditions.items())
+                groups.setdefault(key, board).scores.append((checkpoint, score))
+    for board in groups.values():
+        board.scores.sort(key=lambda pair: (not pair[1].complete, -(getattr(pair[1], board.metric) or 0), pair[0]))
+    return list(groups.values())

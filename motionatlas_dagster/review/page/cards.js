@@ -1,0 +1,82 @@
+// One card for each narrative, fact and question, and its editor.
+
+import { button, make } from "./dom.js";
+import { eventName } from "./evidence.js";
+
+const SUPPORT = { measurement: "measured", verdict: "won a verdict", both: "in both rollouts", none: "unsupported" };
+const KINDS = { narrative: "Narrative", fact: "Fact", question: "Question" };
+const DONE = { accept: "accepted", edit: "edited", reject: "rejected" };
+
+/** What the next run would release: the person's edit where one applies. */
+const standing = (subject) => (subject.status === "edited" ? subject.decision.edit : subject.content);
+
+export function card(subject, detail, { decide, edit, chooseEvent }) {
+  const { kind, status, decision } = subject;
+  const place = subject.event_index === null ? "" : eventName(subject.event_index);
+  const sentences = kind === "narrative" && !["edited", "gone"].includes(status) ? detail.narrative_sentences : [];
+  const actions = status === "gone" ? [] : [
+    button("button", "Accept", () => decide("accept")),
+    button("button", "Edit", edit),
+    button("button", "Reject", () => decide("reject")),
+  ];
+  return make(
+    `article.card.${kind}.${status}`,
+    make("h3", KINDS[kind], " ", make("span.quiet", [place, subject.note].filter(Boolean).join(" · ")), status !== "unreviewed" && make("span.status", status)),
+    sentences.length ? supported(sentences, chooseEvent) : content(standing(subject)),
+    status === "edited" && make("div.earlier", make("h4", "Before the edit"), content(subject.content)),
+    ["stale", "gone"].includes(status) && flag(subject),
+    make("div.actions", actions, decision && button("button", status === "gone" ? "Dismiss" : "Undo", () => decide("withdraw"))),
+  );
+}
+
+function supported(sentences, chooseEvent) {
+  const line = (row) => {
+    const item = make(`li.${row.support}`, make("span.text", row.text), make("span.support", SUPPORT[row.support]));
+    item.addEventListener("click", () => chooseEvent(row.event_index));
+    return item;
+  };
+  return make("ol.sentences", sentences.map(line));
+}
+
+function content({ text, options, answer_index }) {
+  const option = (each, index) => make(index === answer_index ? "li.key" : "li", each);
+  return [make("p.text", text), options.length > 0 && make("ul.options", options.map(option))];
+}
+
+function flag({ status, kind, decision, content: current }) {
+  const sameWords = status === "stale" && JSON.stringify(decision.seen) === JSON.stringify(current);
+  const cause = status === "gone" ? "the last run no longer made it" : sameWords ? "its footage has changed since" : "it has changed since";
+  return make(
+    "div.flag",
+    make("p", `This ${kind} was ${DONE[decision.action]}, but ${cause}. That decision is not applied.`),
+    status === "stale" && !sameWords && [make("h4", "It then read"), content(decision.seen)],
+    decision.edit && [make("h4", "The edit was"), content(decision.edit)],
+  );
+}
+
+export function editor(subject, { save, cancel }) {
+  const start = standing(subject);
+  const text = Object.assign(make("textarea"), { value: start.text, ariaLabel: `Text of the ${subject.kind}` });
+  const rows = start.options.map((value, index) => ({
+    key: Object.assign(make("input"), { type: "radio", name: "key", checked: index === start.answer_index, ariaLabel: `Option ${index + 1} is right` }),
+    option: Object.assign(make("input"), { type: "text", value, ariaLabel: `Option ${index + 1}` }),
+  }));
+  const read = () => ({
+    text: text.value.trim(),
+    options: rows.map((row) => row.option.value.trim()),
+    answer_index: rows.length ? rows.findIndex((row) => row.key.checked) : null,
+  });
+  const form = make(
+    `article.card.editing.${subject.kind}`,
+    make("h3", `Edit the ${subject.kind}`),
+    text,
+    rows.map((row) => make("div.option", row.key, row.option)),
+    make("div.actions", button("button", "Save (Ctrl+Enter)", () => save(read())), button("button", "Cancel (Esc)", cancel)),
+  );
+  form.addEventListener("keydown", (event) => {
+    if (event.isComposing) return;
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) save(read());
+    else if (event.key === "Escape") cancel();
+  });
+  return form;
+}

@@ -1,0 +1,35 @@
+"""An entity's clip as outlined pictures with their times. Any source plays this way, whatever its codec."""
+
+from dataclasses import dataclass
+
+from motionatlas_dagster.engine.source import Source
+from motionatlas_dagster.engine.tables import EntityRow
+from motionatlas_dagster.media.render import Shot, evenly_spaced, render
+from motionatlas_dagster.media.track import Track
+
+SMOOTH_RATE = 4
+"""Annotated frames a second from which only they are played, so that the outline does not flicker."""
+
+
+@dataclass(frozen=True)
+class Reel:
+    frames: list[int]
+    times: list[float]
+    """One for each frame, and then the end."""
+    jpegs: list[bytes]
+    thinned: bool
+    """Frames were left out to stay within the limit."""
+
+
+def reel(source: Source, entity: EntityRow, track: Track, span: tuple[int, int], most: int, max_pixels: int) -> Reel:
+    clip, (start, end) = source.open(entity), span
+    annotated = sorted(frame for frame in (*track.regions, *track.absent) if start <= frame < end)
+    is_dense = len(annotated) >= SMOOTH_RATE * (clip.time_at(end) - clip.time_at(start))
+    playable = annotated if is_dense else list(range(start, end))
+    frames = [playable[index] for index in evenly_spaced(len(playable), most)]
+    if len(frames) < len(playable) and not is_dense:
+        # Thinning by time alone could skip every outline of a sparse track.
+        marked = [annotated[index] for index in evenly_spaced(len(annotated), most // 2)]
+        frames = sorted({*marked, *(playable[index] for index in evenly_spaced(len(playable), most - len(marked)))})
+    (jpegs,) = render(clip, [Shot(frames, track, track.regions.keys(), max_pixels=max_pixels)])
+    return Reel(frames, [clip.time_at(frame) for frame in (*frames, end)], jpegs, len(frames) < len(playable))

@@ -1,0 +1,53 @@
+"""What there is to decide on, set against the decisions as they stand now, which may be newer than the last run."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from motionatlas_dagster.engine.tables import ENTITIES, NARRATIVES
+from motionatlas_dagster.review.decisions import STATUS_OF, Content, Decision, subject_hash
+from motionatlas_dagster.review.shelf import Shelf
+from motionatlas_dagster.review.tables import FACT_SUBJECTS, QUESTION_SUBJECTS, Kind, Status
+
+
+@dataclass(frozen=True)
+class Subject:
+    kind: Kind
+    subject_id: str
+    subject_hash: str
+    content: Content
+    event_index: int | None = None
+    note: str = ""
+    status: Status | Literal["gone"] = "unreviewed"
+    """Gone: a decision is left, but the last run made no such subject. `content` is then what the person saw."""
+    decision: Decision | None = None
+
+
+def subjects_of(
+    shelf: Shelf, video: str, entity_ids: Collection[str], decisions: Iterable[Decision]
+) -> dict[str, list[Subject]]:
+    """By entity: its narrative, facts and questions. The entities share a shard with `video`."""
+    entities = {row.entity_id: row for row in shelf.rows(ENTITIES, video, entity_ids)}
+    waiting = {(each.entity_id, each.kind, each.subject_id): each for each in decisions}
+    found: dict[str, list[Subject]] = defaultdict(list)
+
+    def add(entity_id: str, kind: Kind, name: str, seen: str, content: Content, event: int | None, note: str) -> None:
+        decision = waiting.pop((entity_id, kind, name), None)
+        status: Status = "unreviewed"
+        if decision is not None and decision.action != "withdraw":
+            status = STATUS_OF[decision.action] if decision.subject_hash == seen else "stale"
+        found[entity_id].append(Subject(kind, name, seen, content, event, note, status, decision))
+
+    # The narratives themselves, so that a source can be reviewed as soon as they are built.
+    for narrative in shelf.rows(NARRATIVES, video, entities):
+        name, content = narrative.entity_id, Content(narrative.text)
+        add(name, "narrative", name, subject_hash(entities[name], content), content, None, "")
+    for table in (FACT_SUBJECTS, QUESTION_SUBJECTS):
+        for row in shelf.rows(table, video, entities):
+            content = Content(row.text, row.options, row.answer_index)
+            add(row.entity_id, row.kind, row.subject_id, row.subject_hash, content, row.event_index, row.note)
+    for left in waiting.values():
+        gone = Subject(left.kind, left.subject_id, left.subject_hash, left.seen, status="gone", decision=left)
+        found[left.entity_id].append(gone)
+    return found

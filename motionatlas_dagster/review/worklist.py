@@ -1,0 +1,106 @@
+"""The entities to review, worst first."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import polars as pl
+
+from motionatlas_dagster.engine.tables import ENTITIES, NARRATIVE_SENTENCES, NARRATIVES, VERDICTS
+from motionatlas_dagster.review.decisions import Decisions
+from motionatlas_dagster.review.shelf import Shelf
+from motionatlas_dagster.review.subjects import Subject, subjects_of
+from motionatlas_dagster.review.tables import FACT_SUBJECTS, QUESTION_SUBJECTS, Kind
+from motionatlas_dagster.store.manifest import shard_of
+from motionatlas_dagster.store.tables import Tables
+
+Show = Literal["open", "flagged", "decided", "all"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+_STAGES = ("entities", "verdicts", "narratives", "facts", "mcq_checklists")
+
+
+@dataclass(slots=True)
+class Line:
+    """One entity in the list. The last three count its subjects, for each of KINDS."""
+
+    source: str
+    video: str
+    entity_id: str
+    unsupported: int
+    discarded: int
+    unreviewed: tuple[int, ...]
+    flagged: tuple[int, ...] = (0, 0, 0)
+    decided: tuple[int, ...] = (0, 0, 0)
+
+    def update(self, subjects: Iterable[Subject]) -> None:
+        counts = Counter((each.kind, each.status) for each in subjects)
+
+        def count(*statuses: str) -> tuple[int, ...]:
+            return tuple(
+                sum(n for (k, status), n in counts.items() if k == kind and status in statuses) for kind in KINDS
+            )
+
+        self.unreviewed, self.flagged = count("unreviewed"), count("stale", "gone")
+        self.decided = count("accepted", "edited", "rejected")
+
+
+class Worklist:
+    """The order is fixed until a table changes, so that the list does not shift under a reviewer."""
+
+    def __init__(self, tables: Tables, sources: Sequence[str]) -> None:
+        self._tables, self._sources = tables, sources
+        self._version: object = None
+        self._lines: list[Line] = []
+        self._by_name: dict[tuple[str, str], Line] = {}
+
+    def refresh(self) -> None:
+        shelves = [Shelf(self._tables, source) for source in self._sources]
+        version = [each.version if (each := shelf.manifest(stage)) else None for shelf in shelves for stage in _STAGES]
+        if version != self._version:
+            lines = [line for shelf in shelves for line in _lines(shelf)]
+            lines.sort(key=lambda x: (not any(x.flagged), -x.unsupported - x.discarded, x.source, x.entity_id))
+            self._lines, self._version = lines, version
+            self._by_name = {(line.source, line.entity_id): line for line in lines}
+
+    def find(self, source: str, entity_id: str) -> Line | None:
+        return self._by_name.get((source, entity_id))
+
+    def matching(self, show: Show, kind: Kind | None, search: str) -> Iterator[tuple[int, Line]]:
+        """With each line's rank among all."""
+        kinds = slice(None) if kind is None else slice(KINDS.index(kind), KINDS.index(kind) + 1)
+        search = search.strip().casefold()
+        for rank, line in enumerate(self._lines):
+            flagged = show != "decided" and any(line.flagged[kinds])
+            unreviewed = show in ("open", "all") and any(line.unreviewed[kinds])
+            decided = show in ("decided", "all") and any(line.decided[kinds])
+            if (flagged or unreviewed or decided) and search in f"{line.source} {line.entity_id}".casefold():
+                yield rank, line
+
+
+def _lines(shelf: Shelf) -> Iterable[Line]:
+    counted = {
+        "unsupported": shelf.columns(NARRATIVE_SENTENCES, ["entity_id", "support"]).filter(pl.col("support") == "none"),
+        "discarded": shelf.columns(VERDICTS, ["entity_id", "picked"]).filter(pl.col("picked") == "distractor"),
+        "narrative": shelf.columns(NARRATIVES, ["entity_id"]),
+        "fact": shelf.columns(FACT_SUBJECTS, ["entity_id"]),
+        "question": shelf.columns(QUESTION_SUBJECTS, ["entity_id"]),
+    }
+    frame = shelf.columns(ENTITIES, ["video", "entity_id"])
+    for name, rows in counted.items():
+        frame = frame.join(rows.group_by("entity_id").len(name), on="entity_id", how="left")
+    lines = {
+        entity_id: Line(shelf.source, video, entity_id, unsupported, discarded, tuple(subjects))
+        for video, entity_id, unsupported, discarded, *subjects in frame.fill_null(0).iter_rows()
+        if any(subjects)
+    }
+    by_shard = defaultdict(list)
+    for decision in Decisions(shelf.tables.store, shelf.source).current():
+        name = decision.entity_id
+        line = lines.setdefault(name, Line(shelf.source, decision.video, name, 0, 0, (0, 0, 0)))
+        by_shard[shard_of(line.video)].append(decision)
+    for decisions in by_shard.values():
+        video, names = lines[decisions[0].entity_id].video, {each.entity_id for each in decisions}
+        for name, subjects in subjects_of(shelf, video, names, decisions).items():
+            lines[name].update(subjects)
+    return lines.values()
