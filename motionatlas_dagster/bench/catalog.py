@@ -61,7 +61,7 @@ def open_exam(run: Run, key: str) -> Exam:
     if key in workspace.source_names():
         from motionatlas_dagster.bench.build.checklists import checklist_of
 
-        return ChecklistExam(checklist_of(run.context({"source": key})))
+        return ChecklistExam(checklist_of(run.context({"source": key}).tables, workspace.source(key)))
     raise InputError(f"no benchmark is called {key}")
 
 

@@ -38,6 +38,7 @@ EVERY_QUESTION = [
         (LEFT, [LEFT, AT_REST], [("horizontal", "left", 0), ("horizontal", "none", 1)]),
         ({}, [LEFT, AT_REST, {"horizontal": "right"}], [("horizontal", "left", 0), ("horizontal", "right", 2)]),
         ({"enters": "top", "start_place": "left"}, [{}], [("enters", "top", None)]),
+        ({"start_place": "centre", "end_place": "centre"}, [{}], []),
         ({"reversals": "7"}, [{}], []),
         ({}, [{"camera": "still"}, {"camera": "up"}], [("camera", "still", 0), ("camera", "up", 1)]),
     ],
@@ -80,6 +81,11 @@ def test_keys_from_measurements_agree_with_the_scripts(workspace):
     kept = rows(workspace, MCQ_CHECKLISTS)
     assert {row.aspect for row in kept} == {"kinematics", "spatial", "camera"}
     assert {row.key_origin for row in kept} == {"measurement"}
+
+
+def test_a_measurement_short_of_the_confidence_asked_for_is_no_key(workspace):
+    build(workspace, "checklist.min_confidence=1")
+    assert reasons(workspace, "descriptions")[GOES_LEFT].startswith("nothing to ask")
 
 
 def test_only_the_richest_entities_are_chosen_and_the_others_get_a_reason(workspace):

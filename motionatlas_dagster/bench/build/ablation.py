@@ -81,8 +81,7 @@ class Ablation:
 
     @cached_property
     def benchmark(self) -> Benchmark:
-        workspace = self.run.workspace
-        exam = open_exam(workspace, Tables(workspace.store), self.key)
+        exam = open_exam(self.run, self.key)
         if not isinstance(exam, ChecklistExam):
             raise InputError(f"{self.key} has no entities to caption; an ablation needs a checklist benchmark")
         return exam.benchmark

@@ -44,7 +44,7 @@ def descriptions(context: Context) -> Stage:
         elif lowest is not None and rank(item) < lowest:
             yield Rejection(item.id, f"not among the richest: richness {found}, past checklist.max_entities")
         else:
-            rows = list(_measured(item))
+            rows = list(_measured(item, settings.min_confidence))
             if model is not None:
                 for written in model.map(lambda event: _written(context, model, item, event), item.rows(EVENTS)):
                     rows += written
@@ -54,17 +54,21 @@ def descriptions(context: Context) -> Stage:
         "descriptions",
         [DESCRIPTIONS],
         work,
-        {"code": 1, "choice": [settings.min_richness, lowest], **written_by(context, model, [PROMPT])},
+        {
+            "code": 1,
+            "choice": [settings.min_richness, settings.min_confidence, lowest],
+            **written_by(context, model, [PROMPT]),
+        },
         needs=[NARRATIVES, EVENTS, *([CROPS] if model else [])],
         optional=[MEASUREMENTS, STATEMENTS, *([OVERVIEWS] if model else [])],
         threads=model.concurrency if model else 1,
     )
 
 
-def _measured(item: Item) -> Iterator[DescriptionRow]:
+def _measured(item: Item, min_confidence: float) -> Iterator[DescriptionRow]:
     subject, count = item.one(NARRATIVES).subject, len(item.rows(EVENTS))
     sentences: dict[tuple[int | None, str, str], list[str]] = defaultdict(list)
-    for point in measured_points(item, count):
+    for point in measured_points(item, count, min_confidence):
         sentences[point.event_index, point.moment, MATTERS[point.attribute].aspect].append(point.statement(subject))
     for (index, moment, aspect), texts in sentences.items():
         yield DescriptionRow(item.id, index, count, subject, moment, aspect, " ".join(texts), "measurement")

@@ -34,10 +34,10 @@ class AtomicFacts(BaseModel):
 
 def facts(context: Context) -> Stage:
     """Atomic facts, each one checkable attribute. Those that a measurement or a person refutes are dropped."""
-    model = writer(context, "editor")
+    model, min_confidence = writer(context, "editor"), context.settings.checklist.min_confidence
 
     def work(item: Item) -> Iterator[object]:
-        found = {fact.fact_id: fact for fact in _measured(item)}
+        found = {fact.fact_id: fact for fact in _measured(item, min_confidence)}
         events: dict[int | None, list[DescriptionRow]] = defaultdict(list)
         for row in item.rows(DESCRIPTIONS):
             if row.origin == "model":
@@ -55,16 +55,16 @@ def facts(context: Context) -> Stage:
         "facts",
         [FACTS, FACT_SUBJECTS],
         work,
-        {"code": 1, **written_by(context, model, [PROMPT], "max_facts")},
+        {"code": 1, "choice": min_confidence, **written_by(context, model, [PROMPT], "max_facts")},
         needs=[DESCRIPTIONS, ENTITIES],
         optional=[MEASUREMENTS, REVIEWS],
         threads=model.concurrency if model else 1,
     )
 
 
-def _measured(item: Item) -> Iterator[FactRow]:
+def _measured(item: Item, min_confidence: float) -> Iterator[FactRow]:
     first = item.rows(DESCRIPTIONS)[0]
-    for point in measured_points(item, first.event_count):
+    for point in measured_points(item, first.event_count, min_confidence):
         yield FactRow(
             entity_id=item.id,
             fact_id=point.id_for(item.id),

@@ -164,6 +164,9 @@ def _noteworthy(values: Values) -> Values:
     kept = {name: value for name, value in values.items() if (name, value) not in dull}
     if values.get("horizontal") == values.get("vertical") == "none" and values.get("depth", "none") == "none":
         kept["horizontal"] = "none"
+    # That is how most things are filmed, so it could be answered without looking.
+    if values.get("start_place", "centre") == values.get("end_place", "centre") == "centre":
+        kept = {name: value for name, value in kept.items() if not name.endswith("_place")}
     for crossing, place in (("enters", "start_place"), ("leaves", "end_place")):
         if crossing in kept:
             kept.pop(place, None)

@@ -18,7 +18,7 @@ from motionatlas_dagster.scenes.truth import Truth
 SCENES = "scenes"
 SCENE_COUNT = 46
 """Each of the suite's plots twice."""
-EDITION = 1
+EDITION = 2
 """Raise it whenever the scenes or their questions change: scores from two editions cannot be compared."""
 
 

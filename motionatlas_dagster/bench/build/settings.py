@@ -15,6 +15,9 @@ class ChecklistSettings(Section):
     )
     min_richness: int = Field(2, ge=0, description="Entities with fewer events and distinct motions are left out.")
     max_entities: int = Field(200, ge=1, description="Of one source, the richest first.")
+    min_confidence: float = Field(
+        0.75, ge=0, le=1, description="Of a measurement that becomes a key. 0.75 is twice the least evidence."
+    )
     max_facts: int = Field(12, ge=1, le=100, description="Model-written facts for each event.")
     distractors: int = Field(3, ge=2, le=10, description="Wrong value options of a model-written question.")
     blind_rounds: int = Field(

@@ -9,6 +9,7 @@ from motionatlas_dagster.bench.build.tables import DescriptionRow
 from motionatlas_dagster.context import Context
 from motionatlas_dagster.engine.claims import contradicted
 from motionatlas_dagster.engine.geometry import measured
+from motionatlas_dagster.engine.tables import MEASUREMENTS
 from motionatlas_dagster.errors import SetupError
 from motionatlas_dagster.models.gateway import Model
 from motionatlas_dagster.store.stage import Item
@@ -42,8 +43,11 @@ def written_by(context: Context, model: Model | None, prompts: Sequence[str], *s
     }
 
 
-def measured_points(item: Item, event_count: int) -> list[Point]:
-    return points_to_ask(measured(item, None), [measured(item, index) for index in range(event_count)])
+def measured_points(item: Item, event_count: int, min_confidence: float) -> list[Point]:
+    """A key needs more evidence than a caption does: a wrong one penalises every model that is right."""
+    points = points_to_ask(measured(item, None), [measured(item, index) for index in range(event_count)])
+    sure = {(row.event_index, row.attribute) for row in item.rows(MEASUREMENTS) if row.confidence >= min_confidence}
+    return [point for point in points if (point.event_index, point.attribute) in sure]
 
 
 def refutation(item: Item, event_index: int | None, sentence: str, subject: str) -> str | None:
