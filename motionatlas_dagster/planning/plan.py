@@ -1,0 +1,178 @@
+"""What a run would rebuild and why, and what that would cost. It sends no call and changes no table."""
+
+import json
+import math
+import os
+import tempfile
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from motionatlas_dagster.context import Context, Pipeline
+from motionatlas_dagster.models.gateway import Model
+from motionatlas_dagster.models.protocol import Reply
+from motionatlas_dagster.planning.experience import Usage, assumed, earlier_builds, learnt, pass_rate
+from motionatlas_dagster.planning.rehearsal import Due, Rehearsal
+from motionatlas_dagster.sources import formats
+from motionatlas_dagster.sources.listing import Listing
+from motionatlas_dagster.store.manifest import Manifest
+from motionatlas_dagster.store.stage import Stage, Unit
+
+UNREAD = ""
+"""Stands for all the entities of videos that have not been read. No entity has this id."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One asset of one source. A figure is None where it is unknown."""
+
+    source: str
+    asset: str
+    why: str | None
+    """None where the asset is up to date."""
+    entities: int = 0
+    model: str | None = None
+    calls: int | None = 0
+    calls_margin: int | None = 0
+    """Half the width of a 95% interval, for the luck of which entities were learnt from."""
+    input_tokens: int | None = 0
+    output_tokens: int | None = 0
+    usd: float | None = 0.0
+    seconds: float | None = 0.0
+    basis: str | None = None
+
+
+@dataclass(frozen=True)
+class Flow:
+    """The entities that leave a stage with an outcome still unknown, each with the chance that it gets that far."""
+
+    weights: Mapping[str, float]
+    variance: float = 0.0
+    anew: bool = False
+    """A setting has changed here or upstream, so questions asked before will not come again."""
+
+
+def plan(context: Context, pipeline: Pipeline) -> Iterator[Step]:
+    """Leaves `context`'s models unable to send."""
+    context.models.rehearse()
+    flows: dict[str, Flow] = {}
+    with tempfile.TemporaryDirectory(prefix="motionatlas-plan-") as scratch:
+        rehearsal = Rehearsal(context.tables, context.partition, Path(scratch), context.run.retry_rejected)
+        rehearsed = replace(context, tables=rehearsal.tables)
+        for name, make in pipeline.items():
+            stage = make(rehearsed)
+            sources = {
+                table.stage: flows[table.stage] for table in (*stage.needs, *stage.optional) if table.stage in flows
+            }
+            arriving = _joined(sources.values())
+            due = rehearsal.run(stage, arriving.weights, None if stage.units else rehearsed.pilot_entities())
+            weights = dict.fromkeys(due.open, 1.0) | dict(arriving.weights)
+            if unread := _entities_in(due.unread, context):
+                weights[UNREAD] = min(unread, context.run.pilot or math.inf)
+            flow = Flow(weights, arriving.variance, arriving.anew or bool(due.changed))
+            builds = earlier_builds(context.tables, name, context.partition)
+            why = _why(due, [upstream for upstream in flows if upstream in sources and flows[upstream].weights])
+            entities = unread if due.unread else sum(weights.values()) + due.causes.total() - len(due.open)
+            step = Step(context.partition["source"], name, why, round(entities))
+            yield _estimated(step, context, stage, builds, flow, due) if weights else step
+            flows[name] = _passed_on(flow, context, stage, builds)
+
+
+def _joined(flows: Collection[Flow]) -> Flow:
+    weights: dict[str, float] = {}
+    for flow in flows:
+        for item, weight in flow.weights.items():
+            weights[item] = min(weight, weights.get(item, weight))
+    return Flow(weights, max((flow.variance for flow in flows), default=0), any(flow.anew for flow in flows))
+
+
+def _passed_on(flow: Flow, context: Context, stage: Stage, builds: Sequence[Manifest]) -> Flow:
+    if stage.units or not builds or not flow.weights:
+        return flow
+    if stage.name == "filtered_clips" and context.settings.filter.threshold == 0:
+        return flow
+    rate, count = pass_rate(context.tables, builds[0])
+    # That none of a few entities passed does not show that none will.
+    rate = rate or 1 / (count + 2)
+    variance = flow.variance + (1 - rate) / (rate * max(1, count))
+    return Flow({item: weight * rate for item, weight in flow.weights.items()}, variance, flow.anew)
+
+
+def _entities_in(units: Iterable[Unit], context: Context) -> float:
+    listings = [unit.payload for unit in units if isinstance(unit.payload, Listing)]
+    counts = [listing.entity_count for listing in listings if listing.entity_count is not None]
+    if len(counts) == len(listings):
+        return sum(counts)
+    source = context.source
+    summary = formats.summarise(source.path, source.format or formats.recognise(source.path), source.cache)
+    return sum(counts) + (len(listings) - len(counts)) * summary.entities / max(1, summary.videos)
+
+
+def _why(due: Due, open_upstream: Sequence[str]) -> str | None:
+    if not due.built_before:
+        return "never built"
+    if due.changed:
+        return f"its {' and '.join(due.changed)} changed"
+    wording = {"new": "not done yet", "changed": "with changed inputs", "failed": "failed last time"}
+    reasons = [f"{due.causes[cause]} {words}" for cause, words in wording.items() if due.causes[cause]]
+    if open_upstream:
+        reasons.append(f"follows {open_upstream[-1]}")
+    return "; ".join(reasons) or ("entities were removed" if due.rebuilt else None)
+
+
+def _estimated(step: Step, context: Context, stage: Stage, builds: Sequence[Manifest], flow: Flow, due: Due) -> Step:
+    count, named = sum(flow.weights.values()), json.dumps(stage.fingerprint, default=str)
+    model = next((model for model in context.models.opened() if model.identity in named), None)
+    if model is None:
+        return replace(step, seconds=_seconds_without_calls(context, stage, builds, step.entities))
+    guess = assumed(stage.name, context.settings, model)
+    lessons = (
+        learnt(context.tables, build, stage, model, flow.anew or build.partition != context.partition)
+        for build in builds
+    )
+    usage = guess if guess and not guess.calls else next(filter(None, lessons), guess)
+    if usage is None:
+        unknown = dict.fromkeys(("calls", "calls_margin", "input_tokens", "output_tokens", "usd", "seconds"))
+        return replace(step, model=model.name, **unknown)
+    if usage.calls:
+        # An entity that was seen to lack a reply needs one call at least.
+        count = max(count - due.replies_stored / usage.calls, min(count, len(due.open) / usage.calls))
+    return _priced(replace(step, model=model.name), context, model, usage, count, flow.variance)
+
+
+def _priced(step: Step, context: Context, model: Model, usage: Usage, count: float, variance: float) -> Step:
+    settings, calls, remote = context.settings.models, usage.calls * count, model.kind == "remote"
+    total = Reply("", *(round(tokens * count) for tokens in usage.tokens)) if usage.tokens else None
+    usd = None if remote and calls else 0.0
+    if model.price and total:
+        usd = model.price.of(total, settings.batch)
+    seconds = None
+    if usage.seconds is not None and not (remote and settings.batch and calls):
+        seconds = usage.seconds * count / max(1, min(model.concurrency, count))
+        if remote and settings.requests_per_minute:
+            seconds = max(seconds, 60 * calls / settings.requests_per_minute)
+        if remote and settings.tokens_per_minute and total:
+            seconds = max(seconds, 60 * (total.input_tokens + total.output_tokens) / settings.tokens_per_minute)
+    # The entities learnt from are one sample, and those still to do are another.
+    spread = None if usage.variance is None else (usage.variance + variance) * (1 + usage.entities / max(1, count))
+    return replace(
+        step,
+        calls=round(calls),
+        calls_margin=0 if not calls else None if spread is None else round(1.96 * calls * math.sqrt(spread)),
+        input_tokens=total and total.input_tokens,
+        output_tokens=total and total.output_tokens,
+        usd=usd,
+        seconds=seconds,
+        basis=usage.basis,
+    )
+
+
+def _seconds_without_calls(context: Context, stage: Stage, builds: Sequence[Manifest], entities: int) -> float | None:
+    build = next((build for build in builds if build.task_seconds is not None and not build.total("usage")), None)
+    if build is None or build.task_seconds is None:
+        return None
+    if not stage.decodes_video:
+        return build.task_seconds * entities
+    ended = [entry.unit for entry in context.tables.entries(build.stage, build.partition, "done")]
+    videos = entities * len(set(ended)) / len(ended) if ended else entities
+    return build.task_seconds * videos / max(1, min(videos, context.settings.compute.processes or os.cpu_count() or 1))
