@@ -36,6 +36,8 @@ def add(
     show(f"{name}: {layout} layout, {found.videos:,} videos, {entities} entities, {len(found.problems):,} problems")
     for problem in found.problems[:LISTED]:
         show(f"  {problem.item}: {problem.reason}", "yellow")
+    if found.marked_once:
+        show(f"{found.marked_once:,} entities are marked in one frame only. To follow them, set track.enabled = true.")
     if found.checked < found.videos:
         show(f"Only {found.checked:,} videos were opened. A run checks the rest.")
     say(f"Next: motionatlas run {name}")

@@ -19,7 +19,7 @@ annotations_creators: [machine-generated]
 configs:
 - config_name: default
   data_files: "{pattern}"
-{chat_config}---
+---
 
 # Motion captions
 
@@ -55,7 +55,6 @@ def card(sources: Sequence[Provenance], *, videos: bool, chat: str, questions: d
     ]
     head = _HEAD.format(
         pattern=PATTERN,
-        chat_config=f"- config_name: chat\n  data_files: {CHAT_FILE}\n" if chat else "",
         count=sum(source.reviews.total() for source in sources),
         version=version("motionatlas-dagster"),
         files="".join(f"| {path} | {holds} |\n" for path, holds in files if holds),

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from motionatlas_dagster.bench.build.checklists import checklist_of
+from motionatlas_dagster.bench.build.pipeline import PIPELINE as CHECKLIST
 from motionatlas_dagster.bench.build.summary import joined
 from motionatlas_dagster.bench.build.tables import MCQ_CHECKLISTS
 from motionatlas_dagster.bench.released import write_released
@@ -106,9 +107,11 @@ def _checklists(contexts: list[Context], folder: Path, result: Exported) -> Coun
 
 def _warnings(source: Provenance) -> Iterator[str]:
     if source.behind:
+        commands = dict.fromkeys("checklist" if stage in CHECKLIST else "run" for stage in source.behind)
         yield (
             f"{source.name} is out of date: the input of {', '.join(source.behind)} has changed. "
-            f"Bring it up to date, and export again: motionatlas run {source.name}"
+            f"Bring it up to date, and export again: "
+            + " && ".join(f"motionatlas {command} {source.name}" for command in commands)
         )
     if source.unfinished:
         yield f"{source.name} is unfinished: some entities have no caption yet"

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
+from motionatlas_dagster.bench.build.pipeline import PIPELINE as CHECKLIST
 from motionatlas_dagster.context import Context
 from motionatlas_dagster.engine.pipeline import PIPELINE
 from motionatlas_dagster.errors import MotionAtlasError
 from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.store.manifest import CALLS, Manifest
 
+STAGES = {**PIPELINE, **CHECKLIST}
 SECTIONS = {
     "track",
     "motion",
@@ -47,11 +49,12 @@ def provenance_of(context: Context) -> Provenance:
     settings = context.settings.model_dump(mode="json", include=SECTIONS)
     settings["track"]["model"] = public_name(settings["track"]["model"])
     found = Provenance(context.source.name, context.source.format or "recognised", settings)
-    for stage in PIPELINE:
+    for stage in STAGES:
         if not (manifest := context.tables.manifest(stage, context.partition)):
             continue
         counts = manifest.total("counts")
-        found.unfinished += counts["failed"] + counts["waiting"]
+        if stage in PIPELINE:
+            found.unfinished += counts["failed"] + counts["waiting"]
         if counts["rejected"]:
             found.rejected[stage] = counts["rejected"]
         models = {reply.model for shard in manifest.shards.values() for _, reply in context.tables.read(CALLS, shard)}
@@ -69,7 +72,7 @@ def public_name(model: str) -> str:
 
 def _compare(context: Context, manifest: Manifest, found: Provenance) -> None:
     try:
-        stage = PIPELINE[manifest.stage](context)
+        stage = STAGES[manifest.stage](context)
         if {part: digest(value) for part, value in stage.fingerprint.items()} != manifest.fingerprint:
             found.other_settings.append(stage.name)
         # The source itself may be gone or changed: the export describes it as it was read.

@@ -124,6 +124,8 @@ class Draft:
         # pycocotools allocates by an edge's length, and reads a list of four numbers as a box.
         if any(len(points) % 2 or max(map(abs, points), default=0) > 4 * limits.MAX_FRAME_SIDE for points in polygons):
             raise InputError("a polygon is not a list of x, y pairs near the picture")
+        if 0 < max((value for points in polygons for value in points), default=0) <= 1:
+            raise InputError("expected an RLE, or polygons in pixels, but every value is between 0 and 1")
         if not (shapes := [points for points in polygons if len(points) >= 6]):
             return [width * height]
         return str(coco.merge(coco.frPyObjects(shapes, height, width))["counts"].decode())

@@ -97,7 +97,7 @@ class Finder:
         for root in roots:
             if os.path.exists(path := root / relative):  # noqa: PTH110 (Path.exists raises on an overlong name)
                 return path
-        return next((path for root in roots if (path := self._respelt(root / relative))), None)
+        return next(filter(None, (self._respelt(root / relative) for root in roots)), None)
 
     def _respelt(self, path: Path) -> Path | None:
         if os.path.exists(path):  # noqa: PTH110

@@ -14,7 +14,7 @@ from motionatlas_dagster.sources.box_csv import BOX_CSV
 from motionatlas_dagster.sources.davis import DAVIS, YOUTUBE_VOS
 from motionatlas_dagster.sources.files import Folder
 from motionatlas_dagster.sources.layout import Layout, Scan
-from motionatlas_dagster.sources.listing import Entity, Listing, Problem
+from motionatlas_dagster.sources.listing import Entity, Listing, Problem, storable
 from motionatlas_dagster.sources.mevis import MEVIS
 from motionatlas_dagster.sources.mot import MOT
 from motionatlas_dagster.sources.records import RECORDS
@@ -82,11 +82,14 @@ def scan(path: Path, format: str, cache: Path) -> Iterator[Listing | Problem]:
     """
     if not (layout := FORMATS.get(format)):
         raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
-    start, names, empty = _start(path), set(), True
+    start, empty = _start(path), True
+    names: set[str] = set()
     context = Scan(start.path, cache)
     for folder in _folders(start, layout, MAX_DEPTH):
         for found in layout.read(folder, context):
             empty = False
+            if isinstance(found, Listing) and storable(place := str(found.media)) != place:
+                found = Problem(found.video, f"{place}: its name is not UTF-8; rename it")
             if isinstance(found, Listing):
                 if found.video in names:
                     found = _renamed(found, folder.path.relative_to(start.path), names)
@@ -105,12 +108,14 @@ class Summary:
     """The videos that were opened and had their annotations checked. A run may find problems in the rest."""
     estimated: bool
     """Whether `entities` is scaled up from the checked videos."""
+    marked_once: int
+    """Checked entities that have a region in one frame only, and so need tracking."""
 
 
 def summarise(path: Path, format: str, cache: Path) -> Summary:
     """List every video, and read as many in full as a few seconds allow."""
     problems: list[Problem] = []
-    videos = checked = sound = promised = uncounted = 0
+    videos = checked = sound = promised = uncounted = marked_once = 0
     spent = 0.0
     for listing in scan(path, format, cache):
         if isinstance(listing, Problem):
@@ -127,10 +132,11 @@ def summarise(path: Path, format: str, cache: Path) -> Summary:
                 problems.append(found)
             else:
                 sound += 1
+                marked_once += len(found.track.regions) == 1
         checked += 1
         spent += time.process_time() - began
     entities = sound + promised + round(uncounted * sound / max(1, checked))
-    return Summary(videos, entities, tuple(problems), checked, uncounted > 0)
+    return Summary(videos, entities, tuple(problems), checked, uncounted > 0, marked_once)
 
 
 def _check(listing: Listing) -> Iterator[Entity | Problem]:

@@ -28,6 +28,15 @@ class Problem:
     item: str
     reason: str
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "item", storable(self.item))
+        object.__setattr__(self, "reason", storable(self.reason))
+
+
+def storable(text: str) -> str:
+    """A file name that is not UTF-8 reaches Python as text that no table can hold."""
+    return text.encode(errors="replace").decode()
+
 
 Read = Callable[[str, Clip], Iterable[Entity | Problem]]
 """Reads one video's annotations, given the video's name and its clip. It must survive pickling."""

@@ -15,6 +15,7 @@ from motionatlas_dagster.sources.mask_images import masks_by_entity
 from motionatlas_dagster.sources.values import Id, Loose, parse
 
 FPS = 24.0
+FRAMES, MASKS = "JPEGImages_24fps", "Annotations_6fps"
 STEP = 4
 """Annotation step k is decoded frame 4k."""
 
@@ -74,13 +75,12 @@ def _masklets(file: Path, kind: str, video: str, clip: Clip) -> Iterator[Entity 
     return drafts.finish()
 
 
-def _parts(folder: Folder) -> tuple[Path, Path] | None:
-    frames, masks = folder.folder("JPEGImages_24fps"), folder.folder("Annotations_6fps")
-    return (frames, masks) if frames and masks else None
+def _is_val(folder: Folder) -> bool:
+    return bool(folder.folder(FRAMES) and folder.folder(MASKS))
 
 
 def _read_val(folder: Folder, scan: Scan) -> Iterator[Listing | Problem]:
-    frames, masks = _parts(folder) or ()
+    frames, masks = folder.folder(FRAMES) or folder.path, folder.folder(MASKS) or folder.path
     for annotations in Folder(masks).folders():
         video = composed(annotations.name)
         if media := scan.finder.find(annotations.name, frames):
@@ -96,4 +96,4 @@ def _val_listing(video: str, media: Path, annotations: Path) -> Listing:
 
 
 SAV = Layout("VIDEO.mp4 beside VIDEO_manual.json or VIDEO_auto.json", _masklet_files, _read_train, in_files=True)
-SAV_VAL = Layout("JPEGImages_24fps/VIDEO/ beside Annotations_6fps/VIDEO/OBJECT/", _parts, _read_val)
+SAV_VAL = Layout("JPEGImages_24fps/VIDEO/ beside Annotations_6fps/VIDEO/OBJECT/", _is_val, _read_val)

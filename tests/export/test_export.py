@@ -38,7 +38,7 @@ def chat(folder):
 
 @pytest.fixture
 def command(tmp_path):
-    """`toys` has boxes on video files. `blocks` has sparse masks of another size, and a box, on frames outside its root."""
+    """`toys` has boxes on videos. `blocks` has sparse masks of another size and a box, on frames outside its root."""
     command = Command(tmp_path / "home")
     frames(tmp_path / "pictures", numbered(9))
     marks = [{"frame_idx": n, "mask": rle((EMPTY if n == 4 else mask(n)).repeat(2, 0).repeat(2, 1))} for n in (2, 4, 6)]
@@ -77,7 +77,7 @@ def test_hugging_face_datasets_loads_both_forms(command, tmp_path, monkeypatch):
     rows = {row["id"]: row for row in datasets.load_dataset(str(tmp_path / "out"), **given)}
     assert (rows["toys/toy1"]["video"], rows["blocks/toy0"]["media_type"]) == ("clip1.mp4", "frame_dir")
     assert rows["toys/toy1"]["annotation"]["frames"][1] == {"frame_idx": 1, "mask": None, "bbox": [26, 36, 50, 60]}
-    talks = datasets.load_dataset(str(tmp_path / "out"), "chat", **given)
+    talks = datasets.Dataset.from_json(str(tmp_path / "out/chat.jsonl"), cache_dir=tmp_path / "cache")
     assert {talk["id"]: talk["messages"][1]["content"] for talk in talks} == {k: r["caption"] for k, r in rows.items()}
 
 
@@ -112,6 +112,7 @@ def test_captions_that_are_behind_their_tracks_are_flagged(command, tmp_path):
 def test_a_built_checklist_goes_with_the_captions(command):
     build(command, "toys", CHECKLIST)
     result = command("export", "--no-chat", "--json").json
+    assert result["warnings"] == []
     assert 0 < result["questions"] == len((command.home / "export/checklist/mcqs.jsonl").read_text().splitlines())
 
 

@@ -85,6 +85,11 @@ def test_a_record_finds_its_video_as_windows_and_macos_spell_it(tmp_path, read):
     assert list(read(jsonl(tmp_path / "r.jsonl", [record("clips\\été.mp4")])).entities) == ["clips/été.mp4:0"]
 
 
+def test_a_name_that_is_not_utf_8_costs_its_video_alone(tmp_path, read):
+    found = read(davis(davis(tmp_path, mask, "good"), mask, "caf\udce9"))
+    assert list(found.entities) == ["good:1"] and "caf?: its name is not UTF-8" in found.problems["caf?"]
+
+
 def test_a_redrawn_mask_changes_only_its_videos_stamp(tmp_path, read):
     before = read(davis(davis(tmp_path, mask, "a"), mask, "b")).stamps
     save(tmp_path / "Annotations/480p/b/00001.png", mask(1, 1))

@@ -49,6 +49,7 @@ CUT = rle(mask(0)) | {"counts": rle(mask(0))["counts"][:-3]}
         (marked({"frame_idx": 0, "mask": {"counts": "0"}}), "`size` is missing"),
         (marked({"frame_idx": 0, "mask": rle(mask(0)[:, :48])}), "another aspect"),
         (marked({"frame_idx": 0, "mask": rle(EMPTY)}), "empty track"),
+        (marked({"frame_idx": 0, "mask": mask(0).tolist()}), "expected an RLE"),
         (marked(), "empty track"),
         (record(shown=[0, 5]), "past the end"),
         (marked({"frame_idx": -1, "bbox": xyxy(0)}), "before the start"),

@@ -52,7 +52,7 @@ def test_a_source_of_first_frames_is_tracked_only_when_its_setting_says_so(tmp_p
     del once["annotation"]["frames"][1:]
     add_records(tmp_path, [once, whole])
     command = Command(tmp_path / "home")
-    command("add", "toys", tmp_path / "records.jsonl")
+    assert "marked in one frame only" in command("add", "toys", tmp_path / "records.jsonl").out
     assert "set track.enabled = true" in command("run", "--until", "entities").err and not tracker
     command.configure("[sources.toys.track]\nenabled = true")
     command("run", "--until", "entities")
