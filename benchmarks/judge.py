@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from motionatlas_dagster.bench.build.scripted import scene_questions
+from motionatlas_dagster.bench.build.scripted import SCENE_COUNT, scene_questions
 from motionatlas_dagster.bench.checklist import Benchmark, Mcq, Sample
 from motionatlas_dagster.bench.judge import open_judge
 from motionatlas_dagster.bench.metrics import summarise
@@ -39,7 +39,7 @@ def line(name: str, judged: list[Judged], metric: str) -> str:
 def main(
     judge: str = LOCAL_ENTAILMENT,
     wording: Wording = "held_out",
-    scenes: Annotated[int, typer.Option(min=2)] = 40,
+    scenes: Annotated[int, typer.Option(min=2)] = SCENE_COUNT,
     first_seed: int = FIRST_REPORT_SEED,
 ) -> None:
     truths = [truth_of(script_for(seed)) for seed in range(first_seed, first_seed + scenes)]

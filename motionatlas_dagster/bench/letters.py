@@ -6,7 +6,7 @@ from string import ascii_uppercase
 
 _THOUGHT = re.compile(r"<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)|\A.*</think(?:ing)?>", re.DOTALL | re.IGNORECASE)
 _FIELD = re.compile(r"""["'](?:answer|choice)["']\s*:\s*(?:"([^"]*)"|'([^']*)')""", re.IGNORECASE)
-_ALONE = re.compile(r"(?:option\s+)?[(\[]?([a-z])[)\].:]*", re.IGNORECASE)
+_ALONE = re.compile(r"(?:option\s+)?[(\[]?([a-z])[)\].:]*", re.IGNORECASE | re.ASCII)
 _LEADING = re.compile(r"(?:[Oo]ption\s+)?[(\[]?([A-Z])(?:[)\]:]|\.(?=\s)| [-\u2013] |\n)")
 _DECLARED = re.compile(
     r"(?i:\b(?:(?:answer|choice|(?:best|correct|right) option)(?: is| would be| must be|\s*[:=\uff1a])"

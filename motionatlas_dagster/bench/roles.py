@@ -9,9 +9,11 @@ _OTHER_VALUE = re.compile(
     r"value (?:differs|is different)|differ\w* from (?:all|any|every|the listed)|\bnone of the (?:above|listed|options)"
 )
 _SILENT = re.compile(
-    r"(?:\bnot|n't|\bnever) (?:\w+ly )?(?:mention|describe)|\bno (?:mention|description) of|unmentioned"
+    r"(?:\bnot|n['\u2019]t|\bnever) (?:\w+ly )?(?:mention|describe)|\bno (?:mention|description) of|unmentioned"
 )
-_MENTIONED_BUT = re.compile(r"(?<!not )\b(?:mention|describe)(?:s|d|ed)\b.*\b(?:but|without|yet|though)\b")
+_MENTIONED_BUT = re.compile(
+    r"(?<!not )\b(?:mentions|mentioned|is described|(?:description|caption) describes)\b.*\b(?:but|without|yet|though)\b"
+)
 _VAGUE = re.compile(
     r"unclear|indistinct|obscured|not visible|unspecified|not (?:specif|state|clear)\w*|cannot be (?:determined|told)"
 )
