@@ -2,13 +2,14 @@
 
 import dagster as dg
 
-from motionatlas_dagster.assets import checklists, engine, warehouse
+from motionatlas_dagster.assets import checklists, engine, scoring, warehouse
 from motionatlas_dagster.jobs import engine as engine_jobs
 from motionatlas_dagster.resources.run import run_resource
 
 ASSETS: list[dg.AssetsDefinition] = [
     *engine.ASSETS,
     *checklists.ASSETS,
+    *scoring.ASSETS,
     warehouse.SQL_MODELS,
 ]
 
