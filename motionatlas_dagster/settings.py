@@ -27,6 +27,7 @@ from motionatlas_dagster.motion.settings import MotionSettings
 from motionatlas_dagster.section import Section
 from motionatlas_dagster.store.settings import ComputeSettings
 from motionatlas_dagster.tracking.settings import TrackSettings
+from motionatlas_dagster.training.recipe import CheckpointSettings, Recipe
 
 Layer = Mapping[str, Any]
 
@@ -55,6 +56,8 @@ class Settings(Section):
     score: ScoreSettings = ScoreSettings()
     benchmarks: dict[str, BenchmarkSettings] = Field(default_factory=dict)
     checklist: ChecklistSettings = ChecklistSettings()
+    recipes: dict[str, Recipe] = Field(default_factory=dict)
+    checkpoints: CheckpointSettings = CheckpointSettings()
     models: ModelSettings = ModelSettings()
     budget: BudgetSettings = BudgetSettings()
     prices: dict[str, Price] = Field(default_factory=dict)

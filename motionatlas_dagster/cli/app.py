@@ -17,6 +17,7 @@ from motionatlas_dagster.cli import (
     run,
     score,
     sql,
+    train,
     ui,
 )
 from motionatlas_dagster.cli.console import say
@@ -37,6 +38,7 @@ app.command()(plan.plan)
 app.command()(run.run)
 app.command()(score.score)
 app.command()(score.compare)
+app.command()(train.train)
 app.command()(checklist.checklist)
 app.command()(ablate.ablate)
 app.command()(export.export)

@@ -12,6 +12,7 @@ from motionatlas_dagster.store.blobs import write_atomically
 
 CONFIG, ADAPTER_CONFIG = "config.json", "adapter_config.json"
 MODEL_FILES = ("*.safetensors", "*.json", "*.jinja", "*.txt", "*.model")
+PROCESSOR_FILES = ("processor_config.json", "preprocessor_config.json")
 BOOKKEEPING = {"trainer_state.json", "all_results.json", "train_results.json", "eval_results.json", "card.json"}
 REMEMBER_HASHES_FROM = 64 * 2**20
 
@@ -83,10 +84,12 @@ def lacking(folder: Path) -> str | None:
             return f"{name} is cut short or damaged"
     if not adapter and not any((folder / name).is_file() for name in _TOKENIZERS):
         return "there is no tokenizer.json; save the processor beside the weights"
+    if "vision_config" in documents.get(CONFIG, {}) and not documents.keys() & set(PROCESSOR_FILES):
+        return f"there is no {PROCESSOR_FILES[0]}; save the processor beside the weights"
     return None
 
 
-_SMALL_JSON = ("config.json", "index.json")
+_SMALL_JSON = ("config.json", "index.json", "tokenizer.json")
 _TOKENIZERS = ("tokenizer.json", "vocab.json", "vocab.txt", "tokenizer.model", "spm.model")
 
 

@@ -8,10 +8,8 @@ import torch
 import transformers
 
 from motionatlas_dagster.errors import SetupError
-from motionatlas_dagster.models.local_files import ModelFiles, first_line
+from motionatlas_dagster.models.local_files import PROCESSOR_FILES, ModelFiles, first_line
 from motionatlas_dagster.models.local_settings import LocalSettings
-
-PROCESSOR_FILES = ("processor_config.json", "preprocessor_config.json")
 
 
 def choose_device(name: str) -> torch.device:

@@ -92,7 +92,9 @@ class Collator:
         batch |= {name: torch.cat([each[name] for each in pixels]) for name in (pixels[0] if pixels else ())}
         # Logits are most of a step's memory, and those of the pictures are never used.
         first_answer = int((batch["labels"] != IGNORED).any(0).int().argmax())
-        return {**batch, **vision_inputs(encoded), "logits_to_keep": batch["labels"].shape[1] - first_answer + 1}
+        # As indices, since a count gives a strided slice, for which torch copies the whole output layer.
+        wanted = torch.arange(first_answer - 1, batch["labels"].shape[1])
+        return {**batch, **vision_inputs(encoded), "logits_to_keep": wanted}
 
     def _pad(self, sequences: list[dict[str, list[int]]]) -> dict[str, torch.Tensor]:
         sequences = [each | {"attention_mask": [1] * len(each["labels"])} for each in sequences]

@@ -15,9 +15,9 @@ from motionatlas_dagster.training.tuning import Tuning
 @dataclass(frozen=True)
 class ExampleRow:
     example_id: str
-    dataset: str
     video: str
-    """Examples of one video are all trained on, or all held out."""
+    region: bool
+    """It is about one entity, and not about the whole picture."""
     strip: str
     """The store key of the pictures, for load_strip."""
     pictures: int
@@ -29,7 +29,7 @@ class ExampleRow:
     answers: tuple[str, ...]
 
 
-EXAMPLES = Table("training_examples", ExampleRow, "training_examples", ("recipe",))
+EXAMPLES = Table("examples", ExampleRow, "training_frames")
 
 
 class Job(BaseModel):

@@ -1,9 +1,8 @@
 """Run one job with transformers' Trainer. This needs neither Dagster nor a video decoder."""
 
 import math
-import random
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -20,9 +19,10 @@ from motionatlas_dagster.models.local_files import content_hash, find_model
 from motionatlas_dagster.models.local_layout import Layout
 from motionatlas_dagster.models.local_weights import choose_device, computes_bfloat16, load_model, load_processor
 from motionatlas_dagster.training.card import Card, Point, publish, read_card, staging
-from motionatlas_dagster.training.collation import Collator, Fitted
+from motionatlas_dagster.training.collation import Collator
 from motionatlas_dagster.training.features import FeatureCache
 from motionatlas_dagster.training.job import Job
+from motionatlas_dagster.training.order import in_order
 from motionatlas_dagster.training.trainable import make_trainable
 from motionatlas_dagster.training.tuning import Tuning
 
@@ -58,6 +58,9 @@ def _train(job: Job, arguments: Any, report: Report) -> None:
     dtype = torch.bfloat16 if arguments.bf16 and tuning.method == "lora" else torch.float32
     processor = load_processor(base)
     model = load_model(transformers.AutoModelForImageTextToText, files, dtype)
+    if arguments.use_cpu:
+        # The CPU's fused attention is slow going backwards in bfloat16.
+        model.set_attn_implementation("eager")
     layout = Layout(processor, model.config, tuning.image_side)
     limit = min(tuning.max_tokens, model.config.get_text_config().max_position_embeddings)
     collator = Collator(layout, job.store(), limit)
@@ -71,7 +74,7 @@ def _train(job: Job, arguments: Any, report: Report) -> None:
     arguments.max_steps = steps = tuning.steps or math.ceil(tuning.epochs * len(examples) / tuning.batch_size)
     arguments.logging_steps = math.ceil(steps / CURVE_POINTS)
     arguments.eval_strategy = transformers.IntervalStrategy("steps" if validation else "no")
-    order = _order(examples, steps * tuning.batch_size, tuning.seed)
+    order = in_order(examples, steps * tuning.batch_size, tuning.seed, tuning.balance)
     if tuning.cache_features:
         collator.features = FeatureCache(job.features / digest(job.base_versions, tuning.image_side, str(dtype)))
         strips = list({example.row.strip: example.row for example in order + validation}.values())
@@ -157,13 +160,6 @@ def _arguments(job: Job) -> Any:
         fsdp=sharded or None,
         fsdp_config={"activation_checkpointing": tuning.gradient_checkpointing} if sharded else None,
     )
-
-
-def _order(examples: Sequence[Fitted], count: int, seed: int) -> list[Fitted]:
-    """Every step's examples, fixed beforehand: they are the same after a resume, and for any number of processes."""
-    shuffler = random.Random(seed)
-    epochs = range(math.ceil(count / len(examples)))
-    return [example for _ in epochs for example in shuffler.sample(examples, len(examples))][:count]
 
 
 def _token_weights(layout: Layout, tuning: Tuning, vocabulary: int) -> torch.Tensor:

@@ -20,6 +20,7 @@ class Tuning(Section):
     )
     max_tokens: int = Field(16384, ge=16, description="A longer example loses frames, or is rejected.")
     emphasis: dict[str, float] = Field({}, description="Words whose loss counts this many times, such as {left = 5}.")
+    balance: tuple[str, ...] = Field((), description="Words, such as directions, that each batch holds evenly.")
 
     learning_rate: float = Field(1e-4, gt=0, description="At its peak.")
     schedule: Literal["cosine", "linear", "constant_with_warmup"] = "cosine"

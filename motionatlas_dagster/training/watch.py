@@ -1,0 +1,48 @@
+"""Which checkpoints in the workspace's folder are ready to be scored."""
+
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from motionatlas_dagster.bench import names
+from motionatlas_dagster.models.local_files import content_hash, lacking
+from motionatlas_dagster.workspace import Workspace
+
+
+@dataclass
+class Survey:
+    ready: dict[str, str] = field(default_factory=dict)
+    """Each one's content hash."""
+    waiting: dict[str, str] = field(default_factory=dict)
+    """Why each of the others is not ready."""
+
+
+def checkpoints_folder(workspace: Workspace) -> Path:
+    return workspace.home / "checkpoints"
+
+
+def survey(workspace: Workspace) -> Survey:
+    found, settle = Survey(), workspace.settings().checkpoints.settle_seconds
+    for folder in sorted(checkpoints_folder(workspace).glob("[!.]*/")):
+        try:
+            if reason := _unfit(workspace, folder.name) or _unsettled(folder, settle) or lacking(folder):
+                found.waiting[folder.name] = reason
+            else:
+                found.ready[folder.name] = content_hash(folder)
+        except OSError as error:
+            found.waiting[folder.name] = f"cannot be read: {error.strerror}"
+    return found
+
+
+def _unfit(workspace: Workspace, name: str) -> str | None:
+    if not names.is_key(name):
+        return "rename it with only letters, digits, '_', '-' and '.'"
+    if name == "narratives" or names.look_up(workspace, "checkpoints", name):
+        return "rename it: that name already stands for something else that was scored"
+    return None
+
+
+def _unsettled(folder: Path, seconds: float) -> str | None:
+    """A whole file may yet be joined by others, or be one shard of the old weights. A copy can keep mtime, not ctime."""
+    newest = max(path.stat().st_ctime for path in (folder, *folder.iterdir()))
+    return "it is still being written" if time.time() - newest < seconds else None
