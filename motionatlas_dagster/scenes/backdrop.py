@@ -54,9 +54,9 @@ def _yard(canvas: Plane, horizon: int, unit: int, rng: np.random.Generator) -> N
     for x in np.cumsum(rng.uniform(0.28, 0.5, 4 * width // unit) * unit) - 0.2 * unit:
         top, half = horizon - 0.24 * unit, 0.045 * unit
         _block(canvas, (x - half - 3, top - 3, x + half + 3, top + 2.6 * half + 3), (240, 238, 230))
-        for left, up in ((-half, 0), (1, 0), (-half, 1.3 * half + 1), (1, 1.3 * half + 1)):
+        for aside, up in ((-half, 0), (1, 0), (-half, 1.3 * half + 1), (1, 1.3 * half + 1)):
             pane = np.array((80, 100, 115)) * rng.uniform(0.7, 1.2)
-            _block(canvas, (x + left, top + up, x + left + half - 2, top + up + 1.3 * half - 2), pane.tolist())
+            _block(canvas, (x + aside, top + up, x + aside + half - 2, top + up + 1.3 * half - 2), pane.tolist())
     road = canvas[horizon:]
     road[:] = np.linspace((135, 135, 135), (100, 100, 104), height - horizon)[:, None]
     road[: unit // 50] = (185, 183, 176)

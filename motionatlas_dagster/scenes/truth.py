@@ -194,4 +194,4 @@ def _place(x: float) -> Fact:
     near = dict.fromkeys(
         "left" if at < -1 / 6 else "right" if at > 1 / 6 else "centre" for at in (x - NEAR_A_THIRD, x + NEAR_A_THIRD)
     )
-    return Fact(*near) if len(near) == 1 else Fact(UNDEFINED, also=tuple(near))
+    return Fact(next(iter(near))) if len(near) == 1 else Fact(UNDEFINED, also=tuple(near))

@@ -81,7 +81,9 @@ def checklist_of(tables: Tables, source: Source) -> Benchmark:
     samples, questions = [], []
     for item in tables.items([MCQ_CHECKLISTS, ENTITIES, TRACKS], partition):
         # An entity may have left the source since the checklist was built.
-        if item.rows(MCQ_CHECKLISTS) and item.rows(ENTITIES):
+        if not item.rows(ENTITIES):
+            continue
+        if item.rows(MCQ_CHECKLISTS):
             entity, sample_id = item.one(ENTITIES), seed_from(source.name, item.id) % 2**52
             media, track, subject = source.media(entity), item.one(TRACKS).regions, item.rows(MCQ_CHECKLISTS)[0].subject
             label = entity.label or subject

@@ -48,7 +48,9 @@ def descriptions(context: Context) -> Stage:
             if model is not None:
                 for written in model.map(lambda event: _written(context, model, item, event), item.rows(EVENTS)):
                     rows += written
-            yield from rows or [Rejection(item.id, "nothing to ask: no confident measurement, and no model to write")]
+            yield from rows
+            if not rows:
+                yield Rejection(item.id, "nothing to ask: no confident measurement, and no model to write")
 
     return Stage(
         "descriptions",
