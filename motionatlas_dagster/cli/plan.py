@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import groupby
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -15,8 +15,6 @@ from motionatlas_dagster.cli.run import checked_sources
 if TYPE_CHECKING:
     from motionatlas_dagster.context import Context
     from motionatlas_dagster.planning.plan import Step
-
-FIGURES = ("calls", "calls_margin", "input_tokens", "output_tokens", "usd", "seconds")
 
 
 def plan(
@@ -46,7 +44,7 @@ def plan(
         contexts = [run.context({"source": name}) for name in checked_sources(run, sources)]
         steps = [step for context in contexts for step in planner.plan(context, pipeline)]
     due = [step for step in steps if step.why]
-    total, notes = _total(due), list(_notes(due, contexts[0]))
+    total, notes = planner.total(due), list(_notes(due, contexts[0]))
     if as_json:
         computed = [(step.asset, step.source) for step in due]
         reused = [(step.asset, step.source) for step in steps if not step.why]
@@ -65,14 +63,9 @@ def plan(
         show(note, "yellow")
 
 
-def _total(steps: Sequence["Step"]) -> dict[str, Any]:
-    """A sum with an unknown part is unknown."""
-    parts = {name: [getattr(step, name) for step in steps] for name in FIGURES}
-    return {name: None if None in values else sum(values) for name, values in parts.items()}
-
-
 def _cells(figures: dict[str, Any], nothing: str = "") -> list[str]:
-    calls, margin, taken, given, usd, seconds = (figures[name] for name in FIGURES)
+    calls, margin, taken, given = itemgetter("calls", "calls_margin", "input_tokens", "output_tokens")(figures)
+    usd, seconds = figures["usd"], figures["seconds"]
     cells = ["unknown" if count is None else _short(count) if count else nothing for count in (calls, taken, given)]
     cells[0] += f" ±{margin / calls:.0%}" if margin and calls else ""
     cells.append("unknown" if usd is None else f"{usd:,.{2 if usd >= 1 else 4}f}" if usd else nothing)
@@ -100,7 +93,8 @@ def _notes(steps: Sequence["Step"], context: "Context") -> Iterator[str]:
     if any(step.basis in (None, "assumed") or "other settings" in str(step.basis) for step in calling):
         yield "Figures not measured with these settings are guesses. To measure them: motionatlas run --pilot 50"
     for name in sorted({str(step.model) for step in remote if context.models.get(str(step.model)).price is None}):
-        yield f'The price of {name} is unknown. Give `input` and `output` under [prices."{name.partition("@http")[0]}"].'
+        table = f'[prices."{name.partition("@http")[0]}"]'
+        yield f"The price of {name} is unknown. Give `input` and `output`, for a million tokens, under {table}."
     if remote and context.settings.models.batch:
         yield "In batch mode each stage that calls a model may wait a day."
     budget, spent = context.settings.budget, context.models.spent()

@@ -16,7 +16,7 @@ from dataclasses import asdict, dataclass
 from pathlib import PurePosixPath
 from typing import TypeVar
 
-from motionatlas_dagster.errors import CallFailed, Deferred, RunStopped
+from motionatlas_dagster.errors import CallFailed, Deferred, RunStopped, SetupError
 from motionatlas_dagster.models.budget import Budget
 from motionatlas_dagster.models.cache import Answer, ReplyCache, read_answer
 from motionatlas_dagster.models.failures import Lost, Rejected, Unavailable, Unusable
@@ -144,9 +144,11 @@ class Batches:
 
         try:
             batch.id = self._patiently(attempt, batch)
-        except RunStopped:
+        except RunStopped as error:
             if not unsure:
                 self._close(batch, 0.0, sent=False)
+            if isinstance(error, SetupError):
+                raise SetupError(f"{error}. If it has no batch API, set models.batch = false.") from None
             raise
         self._save(batch)
 

@@ -45,7 +45,7 @@ class Model:
         self.price = meter.price
         self._sender, self._meter, self._halt = sender, meter, halt
         self._cache = ReplyCache(store, identity)
-        self._turns = Turns(halt)
+        self._turns = Turns()
         self._crew = Crew(concurrency if concurrency > 1 else 0, halt)
 
     def write(

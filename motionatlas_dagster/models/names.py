@@ -18,7 +18,7 @@ class ModelName:
     def spellings(self) -> tuple[str, ...]:
         """The keys under which a table of settings may list this model, most specific first."""
         short = (f"{self.provider}:{self.model}", self.model)
-        return (f"{short[0]}@{self.base_url}", f"{short[0]}@{self.base_url}/", *short) if self.base_url else short
+        return (*(f"{short[0]}@{self.base_url}{end}" for end in ("", "/", "/v1") if self.base_url), *short)
 
 
 def parse_name(name: str) -> ModelName:
@@ -34,7 +34,9 @@ def parse_name(name: str) -> ModelName:
         raise InputError(f"model {shown!r}: expected {provider}:MODEL@BASE_URL, the URL starting http:// or https://")
     if not parts:
         return ModelName(provider, rest)
-    return ModelName(provider, parts[1], checked_url(parts[2], f"model {shown!r}"))
+    url = checked_url(parts[2], f"model {shown!r}")
+    # Anthropic's SDK adds the version itself, where OpenAI's expects it in the URL.
+    return ModelName(provider, parts[1], url.removesuffix("/v1") if provider == "anthropic" else url)
 
 
 def checked_url(url: str, place: str) -> str:

@@ -67,7 +67,7 @@ class RemoteSender:
         self._settings = provider.settings
         self._gate = Gate(self._settings, halt)
         self._breaker = Breaker(meter.name, self._settings.outage_seconds)
-        self._prefix_turns = Turns(halt)
+        self._prefix_turns = Turns()
         self._warm: dict[str, float] = {}
         self._lock = threading.Lock()
         self._rejections = 0

@@ -29,14 +29,22 @@ Name = Annotated[str, AfterValidator(_well_formed)]
 class RemoteOptions(Section):
     """What one remote model needs that others do not."""
 
-    key_variable: str | None = Field(None, pattern=r"^[A-Z_][A-Z0-9_]*$")
-    """The environment variable that holds its key. Unset: OPENAI_API_KEY or ANTHROPIC_API_KEY."""
-    parameters: dict[str, JsonValue] = Field(default_factory=dict)
-    """Further fields for every request, such as `reasoning_effort`."""
-    send_temperature: bool | None = None
-    """Unset: sent, except to OpenAI's, Google's and Anthropic's own models, which refuse it or work worse."""
-    key_by_url: bool = True
-    """False says that the name means the same weights at any URL, so stored replies outlive a server's address."""
+    key_variable: str | None = Field(
+        default=None,
+        pattern=r"^[A-Z_][A-Z0-9_]*$",
+        description="The environment variable that holds its key. Unset: OPENAI_API_KEY or ANTHROPIC_API_KEY.",
+    )
+    parameters: dict[str, JsonValue] = Field(
+        default_factory=dict, description="Further fields for every request, such as `reasoning_effort`."
+    )
+    send_temperature: bool | None = Field(
+        default=None,
+        description="Unset: sent, except to the models of OpenAI, Google and Anthropic.",
+    )
+    key_by_url: bool = Field(
+        default=True,
+        description="False: the name means the same weights at any URL, so stored replies outlive an address.",
+    )
 
     @field_validator("parameters")
     @classmethod
@@ -52,39 +60,50 @@ class ModelSettings(Section):
     referee: Name = LOCAL_VISION
     editor: Name = LOCAL_ENTAILMENT
     judge: Name = LOCAL_ENTAILMENT
-    concurrency: int = Field(16, ge=1, le=1024)
-    """Calls in flight to each remote model, at most. It falls while the provider answers 429."""
-    requests_per_minute: float | None = Field(None, gt=0)
-    tokens_per_minute: float | None = Field(None, gt=0)
-    """Input and output together. Both rates hold for each model, in each process."""
-    max_output_tokens: int = Field(8192, ge=1)
-    """For remote models, reasoning included. Raising it keeps every stored reply."""
-    timeout_seconds: float = Field(300, gt=0)
-    attempts: int = Field(6, ge=1)
-    """Tries for a call that meets a timeout or a server error."""
-    reply_attempts: int = Field(3, ge=1)
-    """Tries for a call whose reply is unusable. Each is paid for."""
-    retry_seconds: float = Field(0.5, ge=0)
-    """The wait before the first retry. It doubles with each."""
-    outage_seconds: float = Field(30, gt=0)
-    """The run stops when a model has only failed for this long, or has only answered 429 for four times as long."""
-    prefix_cache: bool = True
-    """Ask the provider to cache frames that several questions share."""
-    batch: bool = False
-    """Send remote calls through the provider's batch API: half the price, up to a day for each round."""
-    batch_size: int = Field(10_000, ge=1, le=50_000)
-    batch_poll_seconds: float = Field(60, gt=0)
-    """The longest wait between two looks at a batch."""
-    remote: dict[str, RemoteOptions] = Field(default_factory=dict)
-    """By model name."""
-    local: LocalSettings = LocalSettings()
+    concurrency: int = Field(
+        default=16,
+        ge=1,
+        le=1024,
+        description="Calls in flight to each remote model, at most. It falls while the provider answers 429.",
+    )
+    requests_per_minute: float | None = Field(default=None, gt=0)
+    tokens_per_minute: float | None = Field(
+        default=None, gt=0, description="Input and output together. Each rate holds for one model in one process."
+    )
+    max_output_tokens: int = Field(
+        default=8192, ge=1, description="For remote models, reasoning included. Raising it keeps every stored reply."
+    )
+    timeout_seconds: float = Field(default=300, gt=0)
+    attempts: int = Field(default=6, ge=1, description="Tries for a call that meets a timeout or a server error.")
+    reply_attempts: int = Field(
+        default=3, ge=1, description="Tries for a call whose reply is unusable. Each is paid for."
+    )
+    retry_seconds: float = Field(
+        default=0.5, ge=0, description="The wait before the first retry. It doubles with each."
+    )
+    outage_seconds: float = Field(
+        default=30,
+        gt=0,
+        description="The run stops once a model has only failed for this long, or only sent 429 for four times it.",
+    )
+    prefix_cache: bool = Field(
+        default=True, description="Ask the provider to cache frames that several questions share."
+    )
+    batch: bool = Field(
+        default=False,
+        description="Send remote calls through the provider's batch API: half the price, up to a day for each round.",
+    )
+    batch_size: int = Field(default=10_000, ge=1, le=50_000)
+    batch_poll_seconds: float = Field(default=60, gt=0, description="The longest wait between two looks at a batch.")
+    remote: dict[str, RemoteOptions] = Field(default_factory=dict, description="By model name.")
+    local: LocalSettings = LocalSettings.model_validate({})
 
 
 class BudgetSettings(Section):
     """Limits on all that the workspace has ever sent to remote models, by any run."""
 
-    max_calls: int | None = Field(None, ge=0)
-    max_usd: float | None = Field(None, ge=0)
+    max_calls: int | None = Field(default=None, ge=0)
+    max_usd: float | None = Field(default=None, ge=0)
 
 
 class Price(Section):
@@ -92,10 +111,10 @@ class Price(Section):
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
-    cache_read: float | None = Field(None, ge=0)
-    """Unset: as `input`, so that a cost is never understated."""
-    cache_write: float | None = Field(None, ge=0)
-    """Unset: 1.25 times `input`."""
+    cache_read: float | None = Field(
+        default=None, ge=0, description="Unset: as `input`, so that a cost is never understated."
+    )
+    cache_write: float | None = Field(default=None, ge=0, description="Unset: 1.25 times `input`.")
 
     def of(self, reply: Reply, batch: bool = False) -> float:
         read = self.input if self.cache_read is None else self.cache_read

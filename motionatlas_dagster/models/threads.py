@@ -2,9 +2,9 @@
 
 import contextvars
 import threading
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 from motionatlas_dagster.errors import CallFailed, Deferred, InputError, RunStopped
 from motionatlas_dagster.models.calls import Call, note, record_apart
@@ -52,24 +52,14 @@ class Halt:
 class Turns:
     """Lets one thread at a time work on a key."""
 
-    def __init__(self, halt: Halt) -> None:
-        self._halt = halt
-        self._changed = halt.condition()
-        self._taken: set[Hashable] = set()
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._locks: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
 
-    @contextmanager
-    def take(self, key: Hashable) -> Iterator[None]:
-        with self._changed:
-            while key in self._taken:
-                self._halt.check()
-                self._changed.wait()
-            self._taken.add(key)
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._taken.remove(key)
-                self._changed.notify_all()
+    def take(self, key: Hashable) -> threading.Lock:
+        """The key's lock, which lasts for as long as a thread holds it or waits for it."""
+        with self._lock:
+            return self._locks.setdefault(key, threading.Lock())
 
 
 class Crew:

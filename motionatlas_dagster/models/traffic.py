@@ -22,6 +22,7 @@ class Gate:
     def __init__(self, settings: ModelSettings, halt: Halt) -> None:
         self._halt = halt
         self._changed = halt.condition()
+        self._line = threading.Lock()
         self._ceiling = settings.concurrency
         self._limit = float(settings.concurrency)
         self._busy = 0
@@ -49,15 +50,17 @@ class Gate:
         finally:
             with self._changed:
                 self._busy -= 1
-                self._changed.notify(max(0, int(self._limit) - self._busy))
+                self._changed.notify()
 
     def correct(self, tokens: float) -> None:
         """A call took this many tokens more than it was let in for."""
         with self._changed:
             self._next_token += tokens * self._seconds_per_token
+            self._changed.notify()
 
     def _enter(self, tokens: float) -> int:
-        with self._changed:
+        # Only the first in line watches the clock and the slots, so a free slot wakes one thread.
+        with self._line, self._changed:
             while True:
                 self._halt.check()
                 now = time.monotonic()

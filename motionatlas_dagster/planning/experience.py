@@ -5,6 +5,7 @@ import statistics
 from collections import Counter
 from dataclasses import dataclass
 
+from motionatlas_dagster.engine.settings import CropSettings, OverviewSettings
 from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.models.gateway import Model
 from motionatlas_dagster.models.names import parse_name
@@ -95,7 +96,7 @@ def assumed(stage: str, settings: Settings, model: Model) -> Usage | None:
     """A rough guess from the settings alone; None for a stage that there is no guess for."""
     events = min(ASSUMED_EVENTS, settings.events.max_events)
     compared = events if settings.bootstrap.enabled else 0
-    shapes = {
+    shapes: dict[str, tuple[int, OverviewSettings | CropSettings | None]] = {
         "events": (int(settings.events.max_events > 1), settings.overview),
         "rollouts": (events + compared, settings.crop),
         "conflicts": (compared, None),

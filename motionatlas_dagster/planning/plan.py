@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from motionatlas_dagster.context import Context, Pipeline
 from motionatlas_dagster.models.gateway import Model
@@ -18,6 +19,7 @@ from motionatlas_dagster.sources.listing import Listing
 from motionatlas_dagster.store.manifest import Manifest
 from motionatlas_dagster.store.stage import Stage, Unit
 
+FIGURES = ("calls", "calls_margin", "input_tokens", "output_tokens", "usd", "seconds")
 UNREAD = ""
 """Stands for all the entities of videos that have not been read. No entity has this id."""
 
@@ -78,6 +80,12 @@ def plan(context: Context, pipeline: Pipeline) -> Iterator[Step]:
             flows[name] = _passed_on(flow, context, stage, builds)
 
 
+def total(steps: Sequence[Step]) -> dict[str, Any]:
+    """The sum of each figure. One with an unknown part is unknown."""
+    parts = {name: [getattr(step, name) for step in steps] for name in FIGURES}
+    return {name: None if None in values else sum(values) for name, values in parts.items()}
+
+
 def _joined(flows: Collection[Flow]) -> Flow:
     weights: dict[str, float] = {}
     for flow in flows:
@@ -132,7 +140,7 @@ def _estimated(step: Step, context: Context, stage: Stage, builds: Sequence[Mani
     )
     usage = guess if guess and not guess.calls else next(filter(None, lessons), guess)
     if usage is None:
-        unknown = dict.fromkeys(("calls", "calls_margin", "input_tokens", "output_tokens", "usd", "seconds"))
+        unknown: dict[str, Any] = dict.fromkeys(FIGURES)
         return replace(step, model=model.name, **unknown)
     if usage.calls:
         # An entity that was seen to lack a reply needs one call at least.
@@ -142,25 +150,25 @@ def _estimated(step: Step, context: Context, stage: Stage, builds: Sequence[Mani
 
 def _priced(step: Step, context: Context, model: Model, usage: Usage, count: float, variance: float) -> Step:
     settings, calls, remote = context.settings.models, usage.calls * count, model.kind == "remote"
-    total = Reply("", *(round(tokens * count) for tokens in usage.tokens)) if usage.tokens else None
+    taken, given, read, written = (round(tokens * count) for tokens in usage.tokens or (0, 0, 0, 0))
     usd = None if remote and calls else 0.0
-    if model.price and total:
-        usd = model.price.of(total, settings.batch)
+    if model.price and usage.tokens:
+        usd = model.price.of(Reply("", taken, given, read, written), settings.batch)
     seconds = None
     if usage.seconds is not None and not (remote and settings.batch and calls):
         seconds = usage.seconds * count / max(1, min(model.concurrency, count))
         if remote and settings.requests_per_minute:
             seconds = max(seconds, 60 * calls / settings.requests_per_minute)
-        if remote and settings.tokens_per_minute and total:
-            seconds = max(seconds, 60 * (total.input_tokens + total.output_tokens) / settings.tokens_per_minute)
+        if remote and settings.tokens_per_minute:
+            seconds = max(seconds, 60 * (taken + given) / settings.tokens_per_minute)
     # The entities learnt from are one sample, and those still to do are another.
     spread = None if usage.variance is None else (usage.variance + variance) * (1 + usage.entities / max(1, count))
     return replace(
         step,
         calls=round(calls),
         calls_margin=0 if not calls else None if spread is None else round(1.96 * calls * math.sqrt(spread)),
-        input_tokens=total and total.input_tokens,
-        output_tokens=total and total.output_tokens,
+        input_tokens=taken if usage.tokens else None,
+        output_tokens=given if usage.tokens else None,
         usd=usd,
         seconds=seconds,
         basis=usage.basis,

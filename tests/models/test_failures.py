@@ -216,3 +216,4 @@ def test_a_malformed_name_is_refused_without_repeating_its_url(name):
 def test_a_models_own_name_may_hold_colons_and_slashes():
     name = parse_name("openai:org/qwen3-vl:8b@http://127.0.0.1:11434/v1/")
     assert (name.model, name.base_url) == ("org/qwen3-vl:8b", "http://127.0.0.1:11434/v1")
+    assert parse_name("anthropic:m@http://127.0.0.1:8080/v1") == parse_name("anthropic:m@http://127.0.0.1:8080")

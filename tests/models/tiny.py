@@ -1,0 +1,130 @@
+"""Tiny models with random weights, built from the real classes. Each token is one byte, or one special token."""
+
+import io
+
+import numpy as np
+import torch
+import transformers as tf
+from PIL import Image
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
+
+from motionatlas_dagster.media.picture import Picture
+
+FAMILIES = ("smolvlm", "qwen3_vl", "molmo2")
+TEXT = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+DECODER = TEXT | {"num_key_value_heads": 2, "head_dim": 16, "max_position_embeddings": 2048, "initializer_range": 0.2}
+
+
+def template(opening, closing, image, gap=""):
+    parts = "{% for p in m.content %}{{ p.text if p.type == 'text' else '" + image + "' }}{% endfor %}"
+    content = "{% if m.content is string %}{{ m.content }}{% else %}" + parts + "{% endif %}"
+    turn = "{{ " + opening.replace("ROLE", "m.role") + " }}" + gap + content + "{{ '" + closing + "\\n' }}"
+    last = "{% if add_generation_prompt %}{{ " + opening.replace("ROLE", "'assistant'") + " }}{% endif %}"
+    return "{% for m in messages %}" + turn + "{% endfor %}" + last
+
+
+def chatml(image):
+    return template("'<|im_start|>' + ROLE + '\\n'", "<|im_end|>", image)
+
+
+def tokenizer(special, pair=None, **named):
+    vocabulary = {symbol: index for index, symbol in enumerate(sorted(pre_tokenizers.ByteLevel.alphabet()))}
+    core = Tokenizer(models.BPE(vocabulary, []))
+    core.pre_tokenizer, core.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    core.add_special_tokens(["<pad>", *special])
+    if pair:
+        marks = [(token, core.token_to_id(token)) for token in special]
+        core.post_processor = processors.TemplateProcessing("<s> $A </s>", pair, marks)
+    return tf.PreTrainedTokenizerFast(tokenizer_object=core, pad_token="<pad>", **named)
+
+
+def smolvlm():
+    words = tokenizer(["<image>", "<video>", "<fake_token_around_image>", "<global-img>", "<end_of_utterance>"])
+    size = {"longest_edge": 64}
+    processor = tf.SmolVLMProcessor(
+        tf.SmolVLMImageProcessor(size=size, max_image_size=size),
+        words,
+        tf.SmolVLMVideoProcessor(),
+        chat_template=template("ROLE.capitalize() + ':'", "<end_of_utterance>", "<image>", gap=" "),
+    )
+    config = tf.SmolVLMConfig(
+        vision_config=TEXT | {"image_size": 64, "patch_size": 16, "initializer_range": 0.2},
+        text_config=DECODER | {"model_type": "llama", "vocab_size": len(words)},
+        image_token_id=processor.image_token_id,
+        pad_token_id=words.pad_token_id,
+        scale_factor=2,
+    )
+    return tf.SmolVLMForConditionalGeneration(config), processor
+
+
+def qwen3_vl():
+    named = {"image": "image_pad", "video": "video_pad", "vision_start": "vision_start", "vision_end": "vision_end"}
+    words = tokenizer(["<|im_start|>", "<|im_end|>", *(f"<|{token}|>" for token in named.values())])
+    processor = tf.Qwen3VLProcessor(
+        tf.Qwen2VLImageProcessor(patch_size=16, size={"shortest_edge": 32 * 32, "longest_edge": 96 * 96}),
+        words,
+        tf.Qwen3VLVideoProcessor(),
+        chat_template=chatml("<|vision_start|><|image_pad|><|vision_end|>"),
+    )
+    rope = {"rope_type": "default", "rope_theta": 100.0, "mrope_section": [4, 2, 2]}
+    tower = {"depth": 2, "hidden_size": 32, "intermediate_size": 64, "num_heads": 2, "num_position_embeddings": 16}
+    config = tf.Qwen3VLConfig(
+        vision_config=tower | {"out_hidden_size": 32, "deepstack_visual_indexes": [0], "initializer_range": 0.2},
+        text_config=DECODER | {"vocab_size": len(words), "rope_parameters": rope},
+        **{f"{name}_token_id": words.convert_tokens_to_ids(f"<|{token}|>") for name, token in named.items()},
+    )
+    return tf.Qwen3VLForConditionalGeneration(config), processor
+
+
+def molmo2():
+    marks = ["im_patch", "im_col", "im_start", "im_end", "im_low", "low_res_im_start", "frame_start", "frame_end"]
+    special = ["<|im_start|>", "<|im_end|>", "<|image|>", "<|video|>", *(f"<{mark}>" for mark in marks)]
+    words = tokenizer(special, eos_token="<|im_end|>")
+    images = tf.Molmo2ImageProcessor(size={"height": 56, "width": 56}, overlap_margins=[1, 1])
+    processor = tf.Molmo2Processor(images, tf.Molmo2VideoProcessor(), words, chat_template=chatml("<|image|>"))
+    heads = {"num_attention_heads": 2, "num_key_value_heads": 2, "head_dim": 16, "initializer_range": 0.2}
+    adapter = {"hidden_size": 32, "intermediate_size": 64, "vision_feature_layer": [1, 0], "text_hidden_size": 32}
+    config = tf.Molmo2Config(
+        vision_config=TEXT | heads | {"image_size": [56, 56]},
+        adapter_config=heads | adapter,
+        text_config=DECODER | {"vocab_size": len(words), "additional_vocab_size": 0},
+        image_patch_id=words.convert_tokens_to_ids("<im_patch>"),
+        initializer_range=0.2,
+    )
+    return tf.Molmo2ForConditionalGeneration(config), processor
+
+
+def llama():
+    words = tokenizer(["<|im_start|>", "<|im_end|>"], chat_template=chatml(""))
+    return tf.LlamaForCausalLM(tf.LlamaConfig(**DECODER, vocab_size=len(words), eos_token_id=None)), words
+
+
+def bart():
+    words = tokenizer(["<s>", "</s>"], pair="<s> $A </s> </s> $B </s>", model_max_length=96)
+    sides = {"layers": 1, "attention_heads": 2, "ffn_dim": 32}
+    config = tf.BartConfig(
+        **{f"{side}_{name}": value for side in ("encoder", "decoder") for name, value in sides.items()},
+        **{f"{name}_token_id": words.convert_tokens_to_ids(token) for name, token in BART_TOKENS.items()},
+        id2label={0: "contradiction", 1: "neutral", 2: "entailment"},
+        vocab_size=len(words),
+        d_model=32,
+        max_position_embeddings=96,
+        init_std=0.3,
+    )
+    return tf.BartForSequenceClassification(config), words
+
+
+BART_TOKENS = {"pad": "<pad>", "bos": "<s>", "eos": "</s>", "decoder_start": "</s>"}
+
+
+def save_tiny(family, folder, seed=0):
+    torch.manual_seed(seed)
+    for part in globals()[family]():
+        part.save_pretrained(folder)
+    return folder
+
+
+def noise(seed, label="", size=(96, 64)):
+    cells = np.random.default_rng(seed).integers(0, 256, (4, 6, 3), np.uint8)
+    Image.fromarray(cells).resize(size).save(file := io.BytesIO(), "JPEG")
+    return Picture(file.getvalue(), label)
