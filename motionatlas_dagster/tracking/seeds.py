@@ -72,7 +72,7 @@ def track_seeds(
     """Each seed's track, forwards and backwards from its frame. A track has no regions if nothing was found."""
     if not seeds:
         return []
-    shared = digest(settings.model_copy(update={"enabled": True}).identity, clip.content_hash(), clip.fps)
+    shared = digest(settings.model_copy(update={"enabled": True}).identity, clip.content_hash(), float(clip.fps))
     keys = {seed: f"tracks/{digest(shared, dataclasses.astuple(seed))}.json" for seed in seeds}
     todo = sorted((seed for seed, key in keys.items() if not store.exists(key)), key=lambda seed: seed.frame)
     for _, same_frame in itertools.groupby(todo, lambda seed: seed.frame):

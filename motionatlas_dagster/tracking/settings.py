@@ -16,7 +16,7 @@ class TrackSettings(Section):
     """Track every entity of the source that has a box or a mask in one frame only."""
     model: str = "facebook/sam2.1-hiera-tiny"
     """The hub id or folder of a SAM 2 video model."""
-    fps: float = Field(8, gt=0)
+    fps: float = Field(8.0, gt=0)
     """About this many frames a second get a mask. The model was trained on masks at 6 a second."""
     device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
 

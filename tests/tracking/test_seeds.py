@@ -43,7 +43,7 @@ def test_a_track_is_kept_by_content_and_entities_of_one_frame_share_a_pass(tmp_p
     seeds = [seed_at(record, 0, clip), Seed(0, clip.size, (100.0, 20.0))]
     first = track_seeds(clip, seeds, TrackSettings(), store)
     moved = open_clip(shutil.copy(clip.path, tmp_path / "renamed.mp4"))
-    assert track_seeds(moved, seeds[::-1], TrackSettings(enabled=True), store) == first[::-1] and tracker == [2]
+    assert track_seeds(moved, seeds[::-1], TrackSettings(enabled=True, fps=8), store) == first[::-1] and tracker == [2]
     assert track_seeds(clip, seeds[:1], TrackSettings(fps=2), store)[0].frames == [0, 4, 8, 11] and tracker == [2, 1]
 
 
