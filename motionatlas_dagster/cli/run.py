@@ -72,6 +72,7 @@ def run_sources(run: "Run", names: Sequence[str], until: str) -> "Report":
 
     from motionatlas_dagster.assets.partitions import SOURCES
     from motionatlas_dagster.cli.launch import Report, chain, launch, refresh_warehouse
+    from motionatlas_dagster.review.followers import checklist_awaits_only_reviews
 
     report, assets = Report(), chain(until, SOURCES)
     for name in names:
@@ -85,5 +86,8 @@ def run_sources(run: "Run", names: Sequence[str], until: str) -> "Report":
             held = lock.acquire()
         with held:
             launch(run, assets, name, report)
+            plain = until == "caption_dataset" and not report.exit_code and run.pilot is None
+            if plain and checklist_awaits_only_reviews(run.context({"source": name})):
+                launch(run, [each for each in chain("mcq_checklists", SOURCES) if each not in assets], name, report)
     refresh_warehouse(run, report)
     return report

@@ -1,0 +1,64 @@
+"""Drive the command line as a user does."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
+
+from motionatlas_dagster import context
+from motionatlas_dagster.cli.app import main
+from motionatlas_dagster.store.workers import Inline
+
+PROGRAM = str(Path(sys.executable).with_name("motionatlas"))
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@dataclass
+class Command:
+    home: Path
+
+    def __call__(self, *arguments, code=0):
+        """In this process and with no worker processes, which saves seconds of imports. Asserts the exit code."""
+        out, err, ended = io.StringIO(), io.StringIO(), 0
+        with (
+            mock.patch.dict(os.environ, MOTIONATLAS_HOME=str(self.home)),
+            mock.patch.object(sys, "argv", ["motionatlas", *map(str, arguments)]),
+            mock.patch.object(context, "Processes", lambda *_: Inline()),
+            redirect_stdout(out),
+            redirect_stderr(err),
+        ):
+            try:
+                main()
+            except SystemExit as error:
+                ended = error.code or 0
+        assert ended == code, err.getvalue() + out.getvalue()
+        assert "Traceback" not in err.getvalue(), err.getvalue()
+        return Result(ended, out.getvalue(), err.getvalue())
+
+    def start(self, *arguments, **options):
+        """As a process of its own."""
+        environment = os.environ | {"MOTIONATLAS_HOME": str(self.home)}
+        return subprocess.Popen([PROGRAM, *map(str, arguments)], env=environment, text=True, **options)
+
+    def sql(self, query):
+        return self("sql", query, "--json").json
+
+    def configure(self, text):
+        self.home.mkdir(parents=True, exist_ok=True)
+        with (self.home / "motionatlas.toml").open("a") as file:
+            file.write(f"\n{text}\n")
