@@ -38,7 +38,10 @@ def mark(spans: Iterable[tuple[Truth, Motion, SpanTruth]], faults: bool = False)
     """By attribute and for "all": how many were stated and right, and how many scripted and found."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for truth, motion, span in spans:
-        stated = {each.attribute: each.value for each in measure(motion.trajectory, span.start, span.end)}
+        # An entity's events cover its track, which may differ by a frame from the script's time in view.
+        start = 0 if span.start == truth.whole.start else span.start
+        end = max(span.end, motion.trajectory.span[1]) if span.end == truth.whole.end else span.end
+        stated = {each.attribute: each.value for each in measure(motion.trajectory, start, end)}
         for attribute, fact in span.facts.items():
             value = stated.get(attribute)
             right, found = value is not None and fact.allows(value), fact.scripted and value == fact.value

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 from natsort import natsorted, ns
 from PIL import ExifTags, Image, ImageOps
 
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.media.clip import Clip, Pixels, check_limits
+from motionatlas_dagster.media.scaling import resize
 from motionatlas_dagster.media.track import Size
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff"})
@@ -66,13 +66,6 @@ def open_folder(path: Path, fps: float | None) -> FolderClip:
     check_limits(path, size, len(files))
     fps = fps or DEFAULT_FPS
     return FolderClip(path, size, size, np.arange(len(files)) / fps, fps, tuple(files))
-
-
-def resize(pixels: Pixels, size: Size) -> Pixels:
-    if (pixels.shape[1], pixels.shape[0]) == size:
-        return pixels
-    method = cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_CUBIC
-    return np.asarray(cv2.resize(pixels, size, interpolation=method))
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from motionatlas_dagster.media.clip import Clip, Pixels
-from motionatlas_dagster.media.folder import resize
+from motionatlas_dagster.media.scaling import resize
 from motionatlas_dagster.media.track import Size, Track
 
 Window = tuple[int, int, int, int]

@@ -22,6 +22,7 @@ from av.video.stream import VideoStream
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.media.clip import Clip, Pixels, check_limits
 from motionatlas_dagster.media.folder import DEFAULT_FPS
+from motionatlas_dagster.media.scaling import frame_pixels
 from motionatlas_dagster.media.track import Size
 
 VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".mpg", ".mpeg", ".gif"})
@@ -37,13 +38,9 @@ class VideoClip(Clip):
     quarter_turns: int
 
     def _read(self, wanted: list[int], size: Size, grey: bool) -> Iterator[tuple[int, Pixels]]:
-        width, height = size[::-1] if self.quarter_turns % 2 else size
-        scaler = VideoReformatter()
+        lying, scaler = size[::-1] if self.quarter_turns % 2 else size, VideoReformatter()
         for index, frame in self._decode(wanted):
-            picture = scaler.reformat(
-                frame, width, height, "gray" if grey else "rgb24", interpolation="AREA", threads=1
-            )
-            yield index, np.ascontiguousarray(np.rot90(picture.to_ndarray(), self.quarter_turns), np.uint8)
+            yield index, np.ascontiguousarray(np.rot90(frame_pixels(frame, lying, grey, scaler), self.quarter_turns))
 
     def _decode(self, wanted: list[int]) -> Iterator[tuple[int, av.VideoFrame]]:
         done = 0

@@ -8,8 +8,9 @@ import numpy as np
 
 from motionatlas_dagster.media.clip import Clip
 from motionatlas_dagster.media.track import Size, Track
-from motionatlas_dagster.motion import scores
+from motionatlas_dagster.motion import scores, travel
 from motionatlas_dagster.motion.camera import track_background
+from motionatlas_dagster.motion.course import SIZE_AS_TRAVEL, course_of
 from motionatlas_dagster.motion.flow import Points
 from motionatlas_dagster.motion.sampling import sample_frames
 from motionatlas_dagster.motion.settings import MotionSettings
@@ -54,7 +55,7 @@ def analyse(clip: Clip, tracks: Sequence[Track], settings: MotionSettings) -> li
     entities = [_Entity(track, samples, times, size) for track in tracks]
     firsts, lasts = np.array([(entity.first, entity.last) for entity in entities]).T
     turn, shift = np.ones(len(samples), np.complex128), np.zeros(len(samples), np.complex128)
-    known, cut = np.ones(len(samples), np.bool_), np.zeros(len(samples), np.bool_)
+    known, lost = np.ones(len(samples), np.bool_), np.zeros(len(samples), np.bool_)
     unit, centre, velocity = max(size), complex(*size) / 2, 0j
 
     pictures = (picture for _, picture in clip.read(samples.tolist(), size, grey=True))
@@ -67,18 +68,21 @@ def analyse(clip: Clip, tracks: Sequence[Track], settings: MotionSettings) -> li
         background = track_background(before, after, boxes, velocity * seconds)
         velocity = (background.shift + (background.turn - 1) * centre) / seconds
         turn[sample + 1], shift[sample + 1] = background.turn, background.shift
-        known[sample + 1], cut[sample + 1] = background.known, background.cut
+        known[sample + 1], lost[sample + 1] = background.known, background.lost
         feet = ((boxes[:, 0] + boxes[:, 2]) / 2 + 1j * boxes[:, 3]).astype(np.complex64)
-        for entity, flow in zip(present, background.ground_flow(feet), strict=True):
+        grounds = background.ground_flow(feet)
+        for entity, flow in zip(present, grounds, strict=True):
             entity.ground[sample + 1 - entity.first] = flow
         seen = np.flatnonzero([entity.seen[sample - entity.first] for entity in present])
-        if seen.size and not background.cut:
+        if seen.size:
             shifts = (next_boxes - boxes)[seen] @ np.array([0.5, 0.5j, 0.5, 0.5j])
             insides = [present[number].inside(sample) for number in seen]
-            found = scores.pair_scores(before, after, background, insides, boxes[seen], shifts, settings)
+            found = scores.pair_scores(before, after, background, insides, boxes[seen], shifts, grounds[seen], settings)
             for number, pair in zip(seen, found * 100 / unit / seconds, strict=True):
                 present[number].scores[sample - present[number].first] = pair
 
+    # A background that is lost again and again is water, a crowd or a blur. A cut loses it once.
+    cut = lost & ~np.roll(lost, 1) & ~np.roll(lost, -1)
     shift = (shift + (turn - 1) * centre) / unit
     motions = []
     for entity in entities:
@@ -89,7 +93,7 @@ def analyse(clip: Clip, tracks: Sequence[Track], settings: MotionSettings) -> li
         trajectory = Trajectory(
             extent=extent,
             pixel=pixel,
-            clip_frames=np.array([clip.frame_count]),
+            missed=_missed(track, clip.frame_count),
             absent=_absent_runs(track),
             frames=entity.frames,
             times=times[rows],
@@ -101,14 +105,33 @@ def analyse(clip: Clip, tracks: Sequence[Track], settings: MotionSettings) -> li
             known=known[rows],
             cut=cut[rows],
         )
-        paper, scene = (scores.join(values[np.isfinite(values)], settings) for values in entity.scores.T)
-        motions.append(Motion(paper, scene, trajectory))
+        paper, scene = (
+            scores.join(values[np.isfinite(values)], settings) for values in entity.scores[:-1][~cut[rows][1:]].T
+        )
+        motions.append(Motion(paper, max(scene, _approach(trajectory)), trajectory))
     return motions
+
+
+def _approach(trajectory: Trajectory) -> float:
+    """A score for travel along the line of sight, which has next to no flow."""
+    course = max(course_of(trajectory).stretches(), key=lambda stretch: stretch.seconds)
+    depth = travel.depth(course)
+    if depth is None or depth.value == "none" or depth.amount is None:
+        return 0.0
+    return float(100 * SIZE_AS_TRAVEL * abs(np.log(depth.amount)) / course.seconds)
 
 
 def _flow_size(size: Size, side: int) -> Size:
     scale = min(side / max(size), 2)
     return max(MIN_SIDE, round(size[0] * scale)), max(MIN_SIDE, round(size[1] * scale))
+
+
+def _missed(track: Track, frame_count: int) -> np.ndarray:
+    """A sparse track may stop a little short of the clip's end with the entity still in view."""
+    first, last = track.frames[0], track.frames[-1]
+    stride = np.median(np.diff(track.frames)) if last > first else np.inf
+    before = first >= stride or min(track.absent, default=first) < first
+    return np.array([before, last + stride < frame_count or max(track.absent, default=last) > last])
 
 
 def _absent_runs(track: Track) -> np.ndarray:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from motionatlas_dagster.motion.course import Course, course_of
+from motionatlas_dagster.motion.course import SIZE_AS_TRAVEL, Course, course_of
 from motionatlas_dagster.motion.trajectory import Floats, Trajectory
 
 BEND = 0.03
@@ -13,7 +13,6 @@ BEND_OF_SIZE = 0.3
 """A border needs the course to stray from even, straight travel by the larger of these two lengths."""
 CHANGE = 0.45
 """It also needs the velocity to change by this share of the greater of the two."""
-SIZE_AS_TRAVEL = 0.3
 
 
 def propose_borders(trajectory: Trajectory, min_seconds: float, max_events: int) -> list[int]:

@@ -1,22 +1,30 @@
 """How the background moves between two frames: a similarity, fitted robustly to flow outside every entity."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from motionatlas_dagster.media.clip import Pixels
-from motionatlas_dagster.motion.flow import Points, as_pairs, background_corners, follow, likeness, overall_shift
+from motionatlas_dagster.motion.flow import (
+    Points,
+    as_pairs,
+    background_corners,
+    follow,
+    likeness,
+    middle,
+    overall_shift,
+)
 
 MIN_POINTS = 10
 MIN_LIKENESS = 0.7
-MIN_FOLLOWED = 0.25
-"""When a smaller share of the corners is found again, the two frames are of different shots."""
-MIN_AGREEING = 0.2
+MIN_FOLLOWED, MIN_AGREEING = 0.25, 0.2
+"""The least shares of the corners that must be found again, and that must agree on one movement."""
 MIN_SPREAD = 0.2
 """Points that span less of the picture's longer side than this may all lie on a logo or on one passer-by."""
-GROUND_POINTS = 7
+GROUND_POINTS = 9
 
 
 @dataclass(frozen=True)
@@ -28,13 +36,14 @@ class Background:
     turn: complex = 1
     shift: complex = 0
     known: bool = False
-    cut: bool = False
+    lost: bool = False
+    """There was texture to follow, and it was not found again."""
 
     def carried(self, points: Points) -> Points:
         """The flow that the camera alone gives these points."""
         return np.asarray((self.turn - 1) * points + self.shift, np.complex64)
 
-    @property
+    @cached_property
     def residuals(self) -> Points:
         return self.flow - self.carried(self.points)
 
@@ -44,7 +53,7 @@ class Background:
             return np.zeros_like(feet)
         nearest = np.argsort(np.abs(feet[:, None] - self.points), axis=1)[:, :GROUND_POINTS]
         residuals = self.residuals[nearest]
-        return np.asarray(np.median(residuals.real, axis=1) + 1j * np.median(residuals.imag, axis=1))
+        return np.asarray(middle(residuals.real) + 1j * middle(residuals.imag))
 
 
 def track_background(before: Pixels, after: Pixels, boxes: NDArray[np.float64], expected: complex) -> Background:
@@ -52,33 +61,32 @@ def track_background(before: Pixels, after: Pixels, boxes: NDArray[np.float64], 
     corners = background_corners(before, boxes)
     if corners.size < MIN_POINTS:
         return Background(corners[:0], corners[:0])
-    flow, match = _search(before, after, corners, expected)
-    if np.mean(match > MIN_LIKENESS) < 0.6:
-        other_flow, other_match = _search(before, after, corners, overall_shift(before, after))
-        if np.sum(other_match > MIN_LIKENESS) > np.sum(match > MIN_LIKENESS):
-            flow, match = other_flow, other_match
-    points, flow = corners[match > MIN_LIKENESS], flow[match > MIN_LIKENESS]
-    if points.size < MIN_FOLLOWED * corners.size:
-        return Background(points[:0], flow[:0], cut=True)
-    turn, shift, agrees = _fit(points, flow)
-    enough = agrees.sum() >= max(MIN_POINTS, MIN_AGREEING * corners.size)
-    if not enough or _spread(points[agrees]) < MIN_SPREAD * max(before.shape):
-        return Background(points, flow)
-    return Background(points, flow, turn, shift, known=True)
+    best = _search(before, after, corners, expected)
+    if not best.known or best.points.size < 0.6 * corners.size:
+        again = _search(before, after, corners, overall_shift(before, after, boxes))
+        best = max(best, again, key=lambda found: (found.known, found.points.size))
+    if best.points.size < MIN_FOLLOWED * corners.size:
+        return Background(corners[:0], corners[:0], lost=True)
+    return best
 
 
-def _search(before: Pixels, after: Pixels, corners: Points, guess: complex) -> tuple[Points, NDArray[np.float32]]:
-    """Each corner's flow, and how well its patch matches there."""
+def _search(before: Pixels, after: Pixels, corners: Points, guess: complex) -> Background:
     flow, match = _matched(before, after, corners, np.full_like(corners, guess), levels=3)
     found = match > MIN_LIKENESS
     turn, shift, agrees = _fit(corners[found], flow[found])
     # A coarse level drags a faint corner along with a strong neighbour, such as a subject that the camera follows.
-    doubted = np.setdiff1d(np.arange(corners.size), np.flatnonzero(found)[agrees])
-    if doubted.size and agrees.any():
+    if 0 < agrees.sum() < 0.9 * corners.size:
+        doubted = np.delete(np.arange(corners.size), np.flatnonzero(found)[agrees])
         again, rematch = _matched(before, after, corners[doubted], (turn - 1) * corners[doubted] + shift, levels=0)
         better = rematch > match[doubted]
         flow[doubted[better]], match[doubted[better]] = again[better], rematch[better]
-    return flow, match
+        found = match > MIN_LIKENESS
+        turn, shift, agrees = _fit(corners[found], flow[found])
+    points, flow = corners[found], flow[found]
+    enough = agrees.sum() >= max(MIN_POINTS, MIN_AGREEING * corners.size)
+    if not enough or _spread(points[agrees]) < MIN_SPREAD * max(before.shape):
+        return Background(points, flow, lost=agrees.sum() < MIN_AGREEING * corners.size)
+    return Background(points, flow, turn, shift, known=True)
 
 
 def _matched(
@@ -92,9 +100,14 @@ def _fit(points: Points, flow: Points) -> tuple[complex, complex, NDArray[np.boo
     """Turn, shift, and which points agree with them."""
     if points.size >= 4:
         # Parallax and perspective grow with the camera's speed, and so must the tolerance.
-        tolerance = 0.5 + 0.15 * float(np.median(np.abs(flow)))
+        tolerance = 0.5 + 0.15 * float(middle(np.abs(flow)))
         matrix, inliers = cv2.estimateAffinePartial2D(
-            as_pairs(points), as_pairs(points + flow), ransacReprojThreshold=tolerance, maxIters=300, confidence=0.999
+            as_pairs(points),
+            as_pairs(points + flow),
+            ransacReprojThreshold=tolerance,
+            maxIters=300,
+            confidence=0.999,
+            refineIters=2,
         )
         if matrix is not None and 0.5 < abs(turn := complex(*matrix[:, 0])) < 2:
             return turn, complex(*matrix[:, 2]), inliers.ravel() == 1
@@ -103,4 +116,4 @@ def _fit(points: Points, flow: Points) -> tuple[complex, complex, NDArray[np.boo
 
 def _spread(points: Points) -> float:
     """The length of an even row of points that lie as far from their middle as these."""
-    return 4 * float(np.median(np.abs(points - points.mean())))
+    return 4 * float(middle(np.abs(points - points.mean())))

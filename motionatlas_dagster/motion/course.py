@@ -1,15 +1,18 @@
 """An entity's course through the scene: its trajectory with the camera's movement taken out."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from motionatlas_dagster.motion import shape
 from motionatlas_dagster.motion.trajectory import Complexes, Flags, Floats, Trajectory
 
+SIZE_AS_TRAVEL = 0.3
+"""The length of travel across the picture that is as plain to see as growing by a factor of e."""
 JUMP = 0.03
 """A background shift longer than this, between rows that show nothing like it, is an edit and not a pan."""
 
@@ -28,6 +31,7 @@ class Course:
     """Of the camera."""
     zoom: Floats
     """The logarithm of the background's scale."""
+    roll: Floats
     sizes: Floats
     """The logarithms of width, height and the area's root, as the picture shows them."""
     placed: Flags
@@ -47,6 +51,10 @@ class Course:
     def seconds(self) -> float:
         return float(self.times[-1] - self.times[0]) if self.times.size else 0.0
 
+    def on_its_ground(self) -> Self:
+        """The same course against the background at the entity's foot. Under parallax the two differ."""
+        return replace(self, place=self.place - self.ground)
+
     def stretches(self) -> list[Self]:
         """The runs of rows through which the camera was followed."""
         borders = [0, *(np.flatnonzero(~self.joined[1:]) + 1), len(self.times)]
@@ -55,7 +63,7 @@ class Course:
 
 @lru_cache(maxsize=4)
 def course_of(trajectory: Trajectory) -> Course:
-    seen, edges = np.isfinite(trajectory.areas), shape.touching(trajectory)
+    seen, edges = shape.sighted(trajectory), shape.touching(trajectory)
     inside = seen & ~edges.any(axis=1)
     placed = seen & ~shape.occluded(trajectory, inside)
     centres = shape.centres(trajectory, placed)
@@ -70,9 +78,10 @@ def course_of(trajectory: Trajectory) -> Course:
         frames=trajectory.frames,
         times=trajectory.times,
         place=np.cumsum(np.where(cut, 0, steps) / scale),
-        ground=np.cumsum(trajectory.ground / scale),
+        ground=np.cumsum(_lasting(trajectory.ground) / scale),
         pan=-np.cumsum(shift),
         zoom=zoom,
+        roll=np.cumsum(np.angle(turn)),
         sizes=np.log(np.stack([width, height, np.sqrt(trajectory.areas)], axis=1)),
         placed=placed,
         whole=placed & inside,
@@ -80,6 +89,12 @@ def course_of(trajectory: Trajectory) -> Course:
         joined=trajectory.known & ~cut,
         cut=cut,
     )
+
+
+def _lasting(steps: Complexes) -> Complexes:
+    """The running median of three. Parallax lasts, while a passer-by or a mismatch does not."""
+    threes = sliding_window_view(np.pad(steps, 1, mode="reflect"), 3)
+    return np.asarray(np.median(threes.real, axis=1) + 1j * np.median(threes.imag, axis=1))
 
 
 def _jumps(trajectory: Trajectory) -> Flags:

@@ -8,14 +8,20 @@ from motionatlas_dagster.media.clip import Pixels
 
 Points = NDArray[np.complex64]
 
-CELLS = 18
+CELLS = 16
 """Along the longer side. Each cell gives at most one point, so a motion's weight is the area that shows it."""
 MIN_TEXTURE = 4e-5
 """The weakest corner, as `cornerMinEigenVal` rates it. Sensor and codec noise on a plain wall stay below it."""
+_PATCH = (np.arange(-6, 7, 2)[:, None] + 1j * np.arange(-6, 7, 2)).ravel().astype(np.complex64)
 
 
 def as_pairs(points: Points) -> NDArray[np.float32]:
     return np.ascontiguousarray(points, np.complex64).view(np.float32).reshape(-1, 2)
+
+
+def middle(values: NDArray[np.floating]) -> NDArray[np.floating]:
+    """The upper median along the last axis, at a tenth of `np.median`'s cost on arrays this small."""
+    return np.sort(values)[..., values.shape[-1] // 2]
 
 
 def follow(before: Pixels, after: Pixels, points: Points, guess: Points, window: int, levels: int) -> Points:
@@ -55,21 +61,24 @@ def background_corners(picture: Pixels, boxes: NDArray[np.float64]) -> Points:
 
 def likeness(before: Pixels, after: Pixels, points: Points, flow: Points) -> NDArray[np.float32]:
     """The correlation between the patch round each point and the patch that it flowed to."""
-    steps = np.arange(-6, 7, 2)
-    patch = (steps[:, None] + 1j * steps).ravel().astype(np.complex64)
     views = []
     for picture, centres in ((before, points), (after, points + flow)):
-        places = (centres[:, None] + patch).view(np.float32).reshape(len(centres), -1, 2)
+        places = (centres[:, None] + _PATCH).view(np.float32).reshape(len(centres), -1, 2)
         view = cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).astype(np.float32)
-        view -= view.mean(axis=1, keepdims=True)
-        views.append(view / (np.linalg.norm(view, axis=1, keepdims=True) + 1e-3))
-    return np.asarray((views[0] * views[1]).sum(axis=1))
+        views.append(view - view.sum(axis=1, keepdims=True) / _PATCH.size)
+    products = np.einsum("apk,bpk->abp", views, views)
+    return np.asarray(products[0, 1] / np.sqrt(products[0, 0] * products[1, 1] + 1e-3))
 
 
-def overall_shift(before: Pixels, after: Pixels) -> complex:
-    """The strongest shift between two pictures, however long, to a few pixels."""
-    small = [cv2.resize(each, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA) for each in (before, after)]
-    window = cv2.createHanningWindow(small[0].shape[::-1], cv2.CV_32F)
-    first, second = (np.asarray(each - each.mean(), np.float32) for each in small)
-    (x, y), _ = cv2.phaseCorrelate(first, second, window)
+def overall_shift(before: Pixels, after: Pixels, boxes: NDArray[np.float64]) -> complex:
+    """The strongest shift between two pictures outside `boxes`, however long, to a few pixels."""
+    first, second = (
+        cv2.resize(each, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA).astype(np.float32)
+        for each in (before, after)
+    )
+    # Without its broad shading, a picture has no edge where a box is blanked or where it wraps round.
+    first, second = (each - cv2.blur(each, (9, 9)) for each in (first, second))
+    for x1, y1, x2, y2 in np.maximum(boxes / 4 + (0, 0, 1, 1), 0).astype(int).tolist():
+        first[y1:y2, x1:x2] = 0
+    (x, y), _ = cv2.phaseCorrelate(first, second)
     return 4 * complex(x, y)

@@ -37,9 +37,14 @@ def measure(trajectory: Trajectory, start: int, end: int) -> list[Measurement]:
     if stretches and followed >= MIN_FOLLOWED * course.seconds:
         found += [_agreed([read(each) for each in stretches]) for read in _HOLD_ACROSS_CUTS]
         if len(stretches) == 1 and followed >= 0.85 * course.seconds:
-            found += [read(stretches[0]) for read in _NEED_ONE_SHOT]
+            found += [_on_both_grounds(read, stretches[0]) for read in _NEED_ONE_SHOT]
     found += presence(trajectory, start, end)
     return [each for each in found if each is not None]
+
+
+def _on_both_grounds(read: Reading, course: Course) -> Measurement | None:
+    far, near = read(course), read(course.on_its_ground())
+    return far if far and near and far.value == near.value else None
 
 
 def _agreed(readings: list[Measurement | None]) -> Measurement | None:

@@ -11,31 +11,39 @@ SPEED_CHANGE = np.log(1.5)
 SAME_SPEED = np.log(1.2)
 AT_REST = 0.12
 """At rest is under this share of the entity's own usual speed."""
-REST_SECONDS = 0.3
+REST_SECONDS = 0.35
 MAX_GAP_SECONDS = 0.6
 """A longer time out of sight could hide a stop or a turn."""
 
 
 def speed(course: Course) -> Measurement | None:
-    """The last part of the stretch against the first. Coming nearer only looks faster, so size is allowed for."""
+    """The last third of the stretch against the first."""
     seen = course[course.placed]
-    if len(seen.times) < 4 or seen.seconds < max(0.5, 0.6 * course.seconds) or _covered(seen) < TRAVEL:
+    if len(seen.times) < 3 or seen.seconds < max(0.5, 0.6 * course.seconds) or _covered(seen) < 1.5 * _leg(seen):
         return None
-    marks = np.linspace(seen.times[0], seen.times[-1], 13)
-    place = np.interp(marks, seen.times, local_line(seen.times, seen.place, 0.1)[0])
-    thirds = np.abs(np.diff(place[::2])).reshape(3, 2).sum(axis=1)
-    thirds = np.log(thirds + 0.02 * thirds.max() + 1e-9)
-    readings = [thirds]
+    marks = np.linspace(seen.times[0], seen.times[-1], 7)
+    paces, size = _paces(seen, seen.place, marks), np.zeros(3)
+    # A box that grows on one side only, as the entity comes out from behind something, has one side at the true pace.
+    sides = np.zeros(len(seen.times), np.complex128)
     if (whole := course[course.whole]).times.size:
-        readings.append(thirds - np.interp(marks[2::4], whole.times, whole.sizes[:, 2] - whole.zoom))
+        size = np.interp(marks[1::2], whole.times, whole.sizes[:, 2] - whole.zoom)
+        sides = np.interp(seen.times, whole.times, np.exp(whole.sizes[:, :2]) @ np.array([0.5, 0.5j]))
+    # At an even pace, speed in the picture grows with size, and with its square for travel along the line of sight.
+    readings = [paces, paces - 2 * size, *(_paces(seen, seen.place + side, marks) for side in (sides, -sides))]
     changes = np.array([reading[2] - reading[0] for reading in readings])
-    spread = max(np.ptp(reading) for reading in readings)
-    one_way = all(abs(reading[2] - reading[0]) >= 0.7 * np.ptp(reading) for reading in readings)
-    if one_way and changes.min() * changes.max() > 0 and not swings(_along(seen), _leg(seen)):
+    one_way = abs(changes[0]) >= 0.7 * np.ptp(paces) and not swings(_along(seen), _leg(seen))
+    if one_way and changes.min() * changes.max() > 0:
         name = "faster" if changes[0] > 0 else "slower"
         if changed := if_clear("speed", name, np.abs(changes).min() / SPEED_CHANGE, np.exp(changes[0])):
             return changed
-    return if_clear("speed", "steady", under(SAME_SPEED, spread), np.exp(changes[0]))
+    return if_clear("speed", "steady", under(SAME_SPEED, max(np.ptp(paces), np.ptp(paces - size))), np.exp(changes[0]))
+
+
+def _paces(seen: Course, places: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """The logarithm of the distance covered in each third."""
+    at_marks = np.interp(marks, seen.times, local_line(seen.times, places, 0.1)[0])
+    thirds = np.abs(np.diff(at_marks)).reshape(3, 2).sum(axis=1)
+    return np.asarray(np.log(thirds + 0.02 * thirds.max() + 1e-9))
 
 
 def stops(course: Course) -> Measurement | None:
@@ -73,13 +81,19 @@ def reversals(course: Course) -> Measurement | None:
 
 def _rests(seen: Course, rate: np.ndarray, usual: float, share: float) -> int:
     count, since = 0, 0
+    crept = np.abs(np.diff(seen.place)) / np.diff(seen.times) < usual / 2
     for first, stop in runs(rate < share * usual):
-        # The line that gives the rate reaches a row to either side, so the rest does too.
-        lasts = seen.times[min(stop, len(rate) - 1)] - seen.times[max(first - 1, 0)]
-        if lasts >= REST_SECONDS + 0.15:
-            count += bool(
-                first > since and _covered(seen[since : first + 1]) > STAYS and rate[since:first].max() > usual / 3
-            )
+        # The line that gives the rate reaches a row to either side. At a sharp turn those rows are far apart.
+        begins, ends = first - (first > 0 and crept[first - 1]), stop - 1 + (stop < len(rate) and crept[stop - 1])
+        arrives, departs = (
+            seen.place[first] - seen.place[since],
+            seen.place[min(stop + 2, len(rate) - 1)] - seen.place[stop - 1],
+        )
+        # A swing or a throw is slow at its turning point without being at rest.
+        turns = stop < len(rate) and (arrives * departs.conjugate()).real < 0
+        if seen.times[ends] - seen.times[begins] >= REST_SECONDS * (2 if turns else 1):
+            travelled = first > since and _covered(seen[since : first + 1]) > _leg(seen)
+            count += bool(travelled and rate[since:first].max() > usual / 3)
             since = stop
     return count
 

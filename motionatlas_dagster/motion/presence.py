@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from motionatlas_dagster.motion.measurement import Measurement, if_clear
+from motionatlas_dagster.motion.shape import sighted
 from motionatlas_dagster.motion.trajectory import Trajectory
 
 EDGES = ("left", "top", "right", "bottom")
@@ -14,15 +15,15 @@ HIDDEN_SECONDS = 0.08
 
 
 def presence(trajectory: Trajectory, start: int, end: int) -> Iterator[Measurement | None]:
-    seen = np.flatnonzero(np.isfinite(trajectory.areas))
+    seen = np.flatnonzero(sighted(trajectory))
     rows = seen[(trajectory.frames[seen] >= start) & (trajectory.frames[seen] < end)]
     if not rows.size:
         return
     yield _place(trajectory, "start_place", rows[0])
     yield _place(trajectory, "end_place", rows[-1])
     first, last = trajectory.span
-    entries = [_edge_crossed(trajectory, seen)] if start <= first and first > 0 else []
-    exits = [_edge_crossed(trajectory, seen[::-1])] if last <= end and last < trajectory.clip_frames[0] else []
+    entries = [_edge_crossed(trajectory, seen)] if start <= first and trajectory.missed[0] else []
+    exits = [_edge_crossed(trajectory, seen[::-1])] if last <= end and trajectory.missed[1] else []
     hidden = 0.0
     for gone, back in trajectory.absent.tolist():
         if back < start or gone > end:

@@ -9,11 +9,13 @@ from motionatlas_dagster.media import rle
 from motionatlas_dagster.media.clip import Pixels
 from motionatlas_dagster.media.track import Region, Size
 from motionatlas_dagster.motion.camera import Background
-from motionatlas_dagster.motion.flow import Points, follow
+from motionatlas_dagster.motion.flow import Points, follow, middle
 from motionatlas_dagster.motion.settings import MotionSettings
 
 INSIDE, AROUND = 12, 8
 """How many points stand for the entity, and for the band around it."""
+CAMERA_ERROR = 0.05
+"""This share of the camera's flow is not counted as the entity's own: no similarity fits a real lens exactly."""
 _ALONG = (np.arange(INSIDE) + 0.5) / INSIDE
 _ACROSS = (0.5 + np.arange(INSIDE) * 0.618034) % 1
 _RING = np.array([(-1, -1), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0)])
@@ -42,9 +44,13 @@ def pair_scores(
     insides: Sequence[Points],
     boxes: NDArray[np.float64],
     shifts: Points,
+    grounds: Points,
     settings: MotionSettings,
 ) -> NDArray[np.float64]:
-    """For each entity, the paper's and the scene's `f` in pixels. `shifts` is how far each box moved."""
+    """For each entity, the paper's and the scene's `f` in pixels.
+
+    `shifts` is how far each box moved, and `grounds` how far the background at its foot did, beyond the camera's flow.
+    """
     halves = (boxes[:, None, 2:] - boxes[:, None, :2]) / 2
     reach = halves + np.maximum(settings.band_width * np.sqrt(halves.prod(axis=2, keepdims=True)), _WINDOW * 0.75)
     ring = boxes[:, None, :2] + halves + _RING * reach
@@ -55,7 +61,8 @@ def pair_scores(
     flow = follow(before, after, points.ravel(), guess.ravel(), _WINDOW, levels=1).reshape(points.shape)
     flow = np.where(np.isfinite(flow), flow, guess)
     paper = _contrast(np.abs(flow), np.abs(background.flow), settings)
-    scene = _contrast(np.abs(flow - carried), np.abs(background.residuals), settings)
+    left = np.minimum(np.abs(flow - carried), np.abs(flow - carried - grounds[:, None]))
+    scene = _contrast(np.maximum(left - CAMERA_ERROR * np.abs(carried), 0), np.abs(background.residuals), settings)
     return np.stack([paper, scene], axis=1)
 
 
@@ -71,7 +78,7 @@ def _contrast(
 ) -> NDArray[np.float64]:
     # Each sixth at the ends is left out, so a point that was followed wrongly does not count.
     own = np.sort(lengths[:, :INSIDE], axis=1)[:, INSIDE // 6 : -(INSIDE // 6)].mean(axis=1)
-    band = np.median(lengths[:, INSIDE:], axis=1)
-    rest = float(np.median(background)) if background.size else band
+    band = middle(lengths[:, INSIDE:])
+    rest = float(middle(background)) if background.size else band
     surroundings = settings.band_weight * band + (1 - settings.band_weight) * rest
     return np.asarray(np.maximum(own - surroundings, 0) + settings.alpha * own, np.float64)

@@ -9,7 +9,7 @@ DEFAULT_THRESHOLDS: dict[str, float] = {"paper": 0.5, "scene": 0.5}
 
 
 class MotionSettings(Section):
-    pairs_per_second: float = Field(10, gt=0, le=240, description="Frame pairs whose flow is taken, a second")
+    pairs_per_second: float = Field(8, gt=0, le=240, description="Frame pairs whose flow is taken, a second")
     side: int = Field(480, ge=160, le=2048, description="Longer side of the grey frames that flow is taken on")
     alpha: float = Field(0.3, ge=0, description="Weight of the entity's own flow, beside its excess over the rest")
     gamma: float = Field(0.5, ge=0, description="Exponent of persistence")

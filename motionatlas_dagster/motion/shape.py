@@ -6,8 +6,26 @@ from motionatlas_dagster.motion.trajectory import Complexes, Flags, Floats, Traj
 
 SHAPE_TOLERANCE = 0.06
 """The least change, as a logarithm, of a rigid entity's proportions that is taken for something in front of it."""
+SPECK = 0.1
 DIP = 0.7
 DIP_SECONDS = 1.0
+
+
+def sighted(trajectory: Trajectory) -> Flags:
+    """Rows whose region is the entity: not a lone speck far from it, nor a box that leaps away and straight back."""
+    seen = np.isfinite(trajectory.areas)
+    times, areas = trajectory.times[seen], trajectory.areas[seen]
+    centre = trajectory.boxes[seen] @ np.array([0.5, 0.5j, 0.5, 0.5j])
+    large = areas > SPECK * np.median(areas)
+    lonely = np.abs(centre - np.interp(times, times[large], centre[large])) > 2 * np.sqrt(np.median(areas))
+    # At either end of its track, a small region may be the entity itself, far away.
+    stray = ~large & lonely & (times > times[large][0]) & (times < times[large][-1])
+    if len(times) >= 5:
+        steps = np.abs(np.diff(centre))
+        around = np.maximum.reduce([steps[:-3], steps[3:], np.abs(centre[3:-1] - centre[1:-3]) / 2])
+        stray[2:-2] |= np.minimum(steps[1:-2], steps[2:-1]) > 4 * around + np.sqrt(areas[1:-3])
+    seen[seen] = ~stray
+    return seen
 
 
 def touching(trajectory: Trajectory) -> Flags:
@@ -38,7 +56,32 @@ def occluded(trajectory: Trajectory, inside: Flags) -> Flags:
     for row, (start, stop) in enumerate(zip(starts, stops, strict=True)):
         covered[row] |= area[row] < min(area[start : row + 1].max(), area[row:stop].max()) + np.log(DIP)
     found[inside] = covered
-    return found
+    return _with_approaches(trajectory, found, inside)
+
+
+def _with_approaches(trajectory: Trajectory, covered: Flags, inside: Flags) -> Flags:
+    """Add the rows in which the entity slides behind the cover: one side of its box moves, and the other stays."""
+    rows = np.flatnonzero(inside)
+    corners = trajectory.boxes[rows, ::2] + 1j * trajectory.boxes[rows, 1::2]
+    moves = corners[1:] - trajectory.turn[rows[1:], None] * corners[:-1] - trajectory.shift[rows[1:], None]
+    least, most = np.sort(np.abs([moves.real, moves.imag]), axis=2).transpose(2, 0, 1)
+    pinned = ((least < 0.6 * most) & (most > 0.25 * most.max(axis=0))).any(axis=0) & (np.diff(rows) == 1)
+    growth = np.diff(np.log(trajectory.areas[rows])) - 2 * np.log(np.abs(trajectory.turn[rows[1:]]))
+    sides = np.diff(corners, axis=1)[:, 0]
+    sliding = pinned & (np.abs(np.diff(np.log(sides.real / sides.imag))) > 0.2 * np.abs(growth))
+    vanishes = np.diff(np.searchsorted(trajectory.absent[:, 0], trajectory.frames[rows])) > 0
+    leads_out = np.concatenate(([trajectory.missed[0]], vanishes))
+    leads_in = np.concatenate((vanishes, [trajectory.missed[1]]))
+    found = covered[rows]
+    for step in np.flatnonzero(sliding & (growth > 0.01)):
+        found[step] |= leads_out[step]
+        leads_out[step + 1] |= found[step]
+    for step in np.flatnonzero(sliding & (growth < -0.01))[::-1]:
+        found[step + 1] |= leads_in[step + 1]
+        leads_in[step] |= found[step + 1]
+    widened = covered.copy()
+    widened[rows] = found
+    return widened if (inside & ~widened).any() else covered
 
 
 def centres(trajectory: Trajectory, usable: Flags) -> Complexes:

@@ -25,8 +25,8 @@ class Trajectory:
     """The picture's width and height."""
     pixel: Floats
     """The width and height of one of the track's pixels."""
-    clip_frames: NDArray[np.int64]
-    """The clip's frame count, as an array of one."""
+    missed: Flags
+    """Whether the entity is missing from the frame that would be annotated before the span, and from the one after."""
     absent: NDArray[np.int64]
     """Runs of frames inside the span, (first, after the last), that are annotated as not showing the entity."""
     frames: NDArray[np.int64]

@@ -4,7 +4,7 @@ import numpy as np
 
 from motionatlas_dagster.motion.course import Course
 from motionatlas_dagster.motion.measurement import Measurement, if_clear, under
-from motionatlas_dagster.motion.series import local_line
+from motionatlas_dagster.motion.series import local_line, swings
 
 TRAVEL = 0.03
 TRAVEL_OF_SIZE = 0.3
@@ -16,7 +16,8 @@ ONE_WAY = 0.6
 """The share of the ground covered that must lie between start and end. There and back has no direction."""
 DEPTH = np.log(1.15)
 SAME_DEPTH = np.log(1.06)
-PAN = 0.04
+PAN, SLOW_PAN = 0.04, 0.06
+"""A hand-held camera wanders, so a pan that takes three seconds must be longer than one that takes two."""
 STILL = 0.02
 ZOOM_AS_PAN = 0.5
 """A zoom moves the picture's side edges by half its logarithm."""
@@ -35,10 +36,12 @@ def direction(course: Course, axis: int) -> Measurement | None:
     along, across = (paths.imag, paths.real) if axis else (paths.real, paths.imag)
     net, covered = along[:, -1] - along[:, 0], np.ptp(along, axis=1)
     side = float(np.exp(np.median(seen.sizes[:, axis])))
-    # Perspective turns a little of every pan into a drift across it.
-    drift = 0.1 * abs(seen.pan[-1] - seen.pan[0])
+    # Perspective turns a little of every pan into a drift, and a roll turns more of it onto the other axis.
+    pan = seen.pan[-1] - seen.pan[0]
+    drift = 0.1 * abs(pan) + min(abs(seen.roll[-1] - seen.roll[0]), 1) / 2 * abs(pan.real if axis else pan.imag)
     least = np.maximum(max(TRAVEL, _wobble(seen, axis, side), drift), SIDEWAYS * np.ptp(across, axis=1))
     one_way = net[0] * net[1] > 0 and np.all(np.abs(net) >= ONE_WAY * covered)
+    one_way = one_way and swings(along[0], ONE_WAY * abs(net[0])) == 0
     if one_way and (moved := if_clear(attribute, names[int(net[0] > 0)], np.min(np.abs(net) / least), net[0])):
         return moved
     if seen.seconds < 0.7 * course.seconds:
@@ -67,7 +70,13 @@ def depth(course: Course) -> Measurement | None:
     false_zoom = min(abs(seen.zoom[-1] - seen.zoom[0]), 0.3 * abs(seen.pan[-1] - seen.pan[0]))
     scatter = np.std(seen.sizes[:, 2] - seen.zoom - sizes[2])
     change = float(np.min(net * np.sign(net[2])))
-    if change >= 0.4 * abs(net[2]) and abs(net[2]) >= ONE_WAY * covered[2]:
+    in_proportion = abs(net[0] - net[1]) <= 1.5 * change
+    # An occluder takes its share quickly, at one end. Distance changes all along the way.
+    early, late = np.interp(
+        seen.times[0] + seen.seconds * np.array([0.2, 0.8]), seen.times, seen.sizes[:, 2] - seen.zoom
+    )
+    gradual = (late - early) * np.sign(net[2]) >= 0.3 * abs(net[2])
+    if in_proportion and gradual and abs(net[2]) >= ONE_WAY * covered[2]:
         margin = change / max(DEPTH + false_zoom, 5 * scatter)
         if moved := if_clear("depth", "nearer" if net[2] > 0 else "farther", margin, np.exp(net[2])):
             return moved
@@ -85,6 +94,8 @@ def camera(course: Course) -> Measurement | None:
     if abs(net[chief]) >= ONE_WAY * covered[chief] and covered[chief] >= 1.4 * np.sort(covered)[1]:
         name = (("left", "right"), ("up", "down"), ("zoom_out", "zoom_in"))[chief][int(net[chief] > 0)]
         amount = np.exp(net[2] / ZOOM_AS_PAN) if chief == 2 else net[chief]
-        if moved := if_clear("camera", name, abs(net[chief]) / PAN, amount):
+        if moved := if_clear(
+            "camera", name, abs(net[chief]) / np.interp(course.seconds, (2, 3), (PAN, SLOW_PAN)), amount
+        ):
             return moved
     return if_clear("camera", "still", under(STILL * min(1, course.seconds), covered.max()))
