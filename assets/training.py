@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from dataclasses import asdict
 from itertools import islice
 from typing import Any
@@ -21,6 +22,8 @@ from motionatlas_dagster.training.tables import GAINS, MIXTURE, MIXTURE_SETS
 from motionatlas_dagster.training.watch import checkpoints_folder
 
 RECIPES = dg.DynamicPartitionsDefinition(name="recipes")
+
+warnings.filterwarnings("ignore", ".*PipesMessageReader.expected_writer_count", dg.PreviewWarning)
 
 
 def _sets_and_examples(context: Context) -> str:

@@ -38,7 +38,8 @@ _CPU = {
     "method": "lora",
     "lora_mlp": False,
     "image_side": 128,
-    "emphasis": dict.fromkeys(DIRECTIONS, 8),
+    # Measured narratives of sideways and of upright travel part at their verb.
+    "emphasis": dict.fromkeys((*DIRECTIONS, "starts", "moves"), 8),
     "balance": DIRECTIONS,
     "learning_rate": 1e-3,
     "batch_size": 4,

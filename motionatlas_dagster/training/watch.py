@@ -43,6 +43,6 @@ def _unfit(workspace: Workspace, name: str) -> str | None:
 
 
 def _unsettled(folder: Path, seconds: float) -> str | None:
-    """A whole file may yet be joined by others, or be one shard of the old weights. A copy can keep mtime, not ctime."""
+    """Whole files may yet be joined by others, or be shards of the old weights. A copy keeps mtime, not ctime."""
     newest = max(path.stat().st_ctime for path in (folder, *folder.iterdir()))
     return "it is still being written" if time.time() - newest < seconds else None
