@@ -23,7 +23,8 @@ from motionatlas_dagster.workspace import Workspace
 PAGE = 100
 PLAYED_FRAMES = 240
 PLAYED_PIXELS = 768 * 432
-CROP_PICTURES = 6
+CROP_STRIP_SHAPE = 6
+"""Width over height of a crop's pictures side by side. A wide crop shows fewer."""
 _EVIDENCE: Sequence[Table[Any]] = (
     engine.EVENTS,
     engine.MEASUREMENTS,
@@ -95,7 +96,9 @@ class Desk:
             pictures: Sequence[Picture] = load_strip(self._tables.store, strip)
         except FileNotFoundError:
             raise NotFound("This crop's pictures are no longer stored.") from None
-        return contact_sheet([pictures[index] for index in evenly_spaced(len(pictures), CROP_PICTURES)])
+        width, height = pictures[0].image().size
+        shown = min(max(round(CROP_STRIP_SHAPE * height / width), 3), 8)
+        return contact_sheet([pictures[index] for index in evenly_spaced(len(pictures), shown)])
 
     def decide(
         self, source: str, entity_id: str, kind: Kind, subject_id: str, seen: str, action: Any, edit: Content | None

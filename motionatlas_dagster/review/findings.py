@@ -10,13 +10,21 @@ from scipy.stats import binomtest
 
 from motionatlas_dagster.bench.tables import BENCHMARK_SCORES, Score
 from motionatlas_dagster.engine.settings import FilterSettings
-from motionatlas_dagster.engine.tables import CAPTION_DATASET, FILTERED_CLIPS, MOTION, NARRATIVE_SENTENCES, VERDICTS
+from motionatlas_dagster.engine.tables import (
+    CAPTION_DATASET,
+    FILTERED_CLIPS,
+    MOTION,
+    NARRATIVE_SENTENCES,
+    TABLES,
+    VERDICTS,
+)
 from motionatlas_dagster.motion.settings import DEFAULT_THRESHOLDS
 from motionatlas_dagster.review.shelf import Shelf
 from motionatlas_dagster.store.manifest import CALLS
 from motionatlas_dagster.store.tables import Tables
 
 STEPS = ("entities", "motion", "filtered_clips", "events", "rollouts", "verdicts", "narratives", "caption_dataset")
+"""The funnel shows these, and any other stage that lost an entity."""
 
 
 @dataclass(frozen=True)
@@ -69,10 +77,16 @@ class Board:
     scores: list[tuple[str, Score]]
 
 
+def without_server(model: str) -> str:
+    """A report gets passed around, and the address of a private server should not go with it."""
+    return re.sub(r"@https?://.*", "", model)
+
+
 def funnel(shelf: Shelf) -> list[Step]:
     steps = []
-    for stage in STEPS:
-        if manifest := shelf.manifest(stage):
+    for stage in dict.fromkeys(table.stage for table in TABLES):
+        manifest = shelf.manifest(stage)
+        if manifest and (stage in STEPS or set(manifest.total("counts")) - {"done"}):
             counts = manifest.total("counts")
             status = "failed" if counts["failed"] else "rejected"
             entry = next(shelf.tables.entries(stage, manifest.partition, status), None)
@@ -113,7 +127,11 @@ def referees(shelf: Shelf) -> list[Referee]:
     for (name,), rows in asked.sort("referee").group_by("referee", maintain_order=True):
         wrong, positions = int((rows["picked"] == "distractor").sum()), Counter(rows["picked_option"])
         low, high = binomtest(wrong, len(rows)).proportion_ci(method="wilson")
-        found.append(Referee(str(name), len(rows), wrong, low, high, tuple(positions[index] for index in range(3))))
+        found.append(
+            Referee(
+                without_server(str(name)), len(rows), wrong, low, high, tuple(positions[index] for index in range(3))
+            )
+        )
     return found
 
 
@@ -129,7 +147,7 @@ def costs(tables: Tables, sources: Sequence[str]) -> list[Cost]:
             for _, reply in tables.read(CALLS, shard):
                 if reply.key not in seen:
                     seen.add(reply.key)
-                    group = manifest.stage, reply.model
+                    group = manifest.stage, without_server(reply.model)
                     totals[group].update(replies=1, input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
                     so_far = dollars.get(group, 0.0)
                     dollars[group] = None if so_far is None or reply.usd is None else so_far + reply.usd

@@ -71,11 +71,13 @@ def funnel(axes: Any, steps: Sequence[Step]) -> None:
             axes.barh(rows, widths, 0.7, left, color=colour, label=status)
             left += widths
     for row, step in zip(rows, steps, strict=True):
-        axes.annotate(f"{step.counts['done']:,}", (left[row], row), (4, 0), textcoords="offset points", va="center")
+        label = f"{step.counts['done']:,}" + ("" if step.counts["done"] == left[row] else f" of {left[row]:,.0f}")
+        axes.annotate(label, (left[row], row), (4, 0), textcoords="offset points", va="center")
     _counts(axes.xaxis)
-    axes.set(xlabel="entities", xlim=(0, max(left.max(), 1) * 1.12))
+    axes.set(xlabel="entities", xlim=(0, max(left.max(), 1) * 1.35))
     if left.any():
-        axes.figure.legend(loc="outside right upper")
+        axes.figure.legend(loc="outside upper center", ncols=4)
+        axes.figure.set_figheight(axes.figure.get_figheight() + 0.2)
 
 
 @_plot
@@ -131,7 +133,9 @@ def cost(axes: Any, costs: Sequence[Cost]) -> None:
     bars = axes.barh(_rows(axes, list(totals)), list(totals.values()), 0.7, color=BLUE)
     axes.bar_label(bars, [dollars(total) if priced else f"{total:,}" for total in totals.values()], padding=4)
     axes.set(xlabel="US dollars" if priced else "tokens", xlim=(0, (max(totals.values()) or 1) * 1.25))
-    if not priced:
+    if priced:
+        axes.xaxis.set_major_locator(MaxNLocator(5))
+    else:
         _counts(axes.xaxis)
 
 

@@ -63,6 +63,7 @@ def report_html(workspace: Workspace, sources: Sequence[str], examples: int) -> 
         lstrip_blocks=True,
     )
     environment.filters |= {"number": "{:,}".format, "percent": "{:.1%}".format, "dollars": plots.dollars}
+    environment.filters["without_server"] = findings.without_server
     return environment.get_template("report.html").render(
         made=now(), sources=sections, boards=boards, costs=costs, plots=plots, support=_SUPPORT, verdicts=_VERDICTS
     )

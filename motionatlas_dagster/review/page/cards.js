@@ -73,10 +73,5 @@ export function editor(subject, { save, cancel }) {
     rows.map((row) => make("div.option", row.key, row.option)),
     make("div.actions", button("button", "Save (Ctrl+Enter)", () => save(read())), button("button", "Cancel (Esc)", cancel)),
   );
-  form.addEventListener("keydown", (event) => {
-    if (event.isComposing) return;
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) save(read());
-    else if (event.key === "Escape") cancel();
-  });
-  return form;
+  return { form, cancel, save: () => save(read()) };
 }

@@ -8,7 +8,18 @@ import { Player } from "./player.js";
 const KINDS = ["narrative", "fact", "question"];
 const OPEN = ["unreviewed", "stale", "gone"];
 const SAVED = { accept: "Accepted", edit: "Edited", reject: "Rejected", withdraw: "Undone" };
-const state = { lines: [], more: false, at: -1, detail: null, subjects: [], cursor: 0, event: null, editing: false, last: null };
+const state = {
+  filters: {},
+  lines: [],
+  more: false,
+  at: -1, // The open entity's place in `lines`.
+  detail: null,
+  subjects: [],
+  cursor: 0,
+  event: null,
+  editing: null,
+  last: null, // The latest decision, for undo.
+};
 
 const player = new Player((frame) => {
   const playing = state.detail.events.find((event) => event.start_frame <= frame && frame < event.end_frame);
@@ -38,11 +49,10 @@ async function act(action, { whileEditing = false } = {}) {
   }
 }
 
-const filters = () => ({ show: byId("show").value, kind: byId("kind").value, search: byId("search").value });
-const ofKind = (counts) => counts.reduce((sum, n, index) => sum + (["", KINDS[index]].includes(filters().kind) ? n : 0), 0);
+const ofKind = (counts) => counts.reduce((sum, n, index) => sum + (["", KINDS[index]].includes(state.filters.kind) ? n : 0), 0);
 
 async function loadLines(after = -1) {
-  const page = await request(address("entities", { ...filters(), after }));
+  const page = await request(address("entities", { ...state.filters, after }));
   if (after < 0) {
     Object.assign(state, { lines: [], at: -1 });
     byId("lines").replaceChildren();
@@ -67,9 +77,8 @@ function lineItem(line, index) {
 }
 
 async function restart() {
-  // The filters may change again while a list loads.
-  let used;
-  while (used !== (used = JSON.stringify(filters()))) await loadLines();
+  state.filters = { show: byId("show").value, kind: byId("kind").value, search: byId("search").value };
+  await loadLines();
   const any = state.lines.length > 0;
   Object.assign(byId("empty"), { hidden: any, textContent: "Nothing matches. Choose “All” to see every entity." });
   byId("evidence").hidden = byId("subjects").hidden = !any;
@@ -98,7 +107,7 @@ async function openEntity(index, { atEnd = false } = {}) {
 }
 
 function take({ line, subjects }) {
-  const { kind } = filters();
+  const { kind } = state.filters;
   state.subjects = subjects.filter((each) => !kind || each.kind === kind);
   const item = lineItem(Object.assign(state.lines[state.at], line), state.at);
   byId("lines").children[state.at].replaceWith(item);
@@ -136,12 +145,12 @@ async function focus(index) {
 function edit() {
   const subject = state.subjects[state.cursor];
   if (!subject || subject.status === "gone") return;
-  const cancel = () => ((state.editing = false), say(""), drawCards());
-  const form = editor(subject, { cancel, save: (content) => act(() => decide("edit", content), { whileEditing: true }) });
+  const cancel = () => ((state.editing = null), say(""), drawCards());
+  const save = (content) => act(() => decide("edit", content), { whileEditing: true });
   drawCards();
-  byId("subjects").children[state.cursor].replaceWith(form);
-  form.querySelector("textarea").focus();
-  state.editing = true;
+  state.editing = editor(subject, { cancel, save });
+  byId("subjects").children[state.cursor].replaceWith(state.editing.form);
+  state.editing.form.querySelector("textarea").focus();
 }
 
 async function decide(action, edited = null) {
@@ -151,7 +160,7 @@ async function decide(action, edited = null) {
   if (JSON.stringify(edited) === JSON.stringify(subject.content)) [action, edited] = ["accept", null];
   // An edited card shows the edit, so accepting it must not bring the original back.
   if (state.editing || action !== "accept" || subject.status !== "edited") await send(subject, action, edited);
-  state.editing = false;
+  state.editing = null;
   state.last = action === "withdraw" ? null : { line: state.lines[state.at], subject };
   state.cursor = Math.min(state.cursor, state.subjects.length - 1);
   drawCards();
@@ -202,6 +211,9 @@ const MOVING = {
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
+  if (event.isComposing) return;
+  if (state.editing && key === "Escape") return state.editing.cancel();
+  if (state.editing && key === "Enter" && (event.ctrlKey || event.metaKey)) return event.preventDefault(), state.editing.save();
   if (target.id === "search" && ["Enter", "Escape"].includes(key)) return target.blur();
   if (target.matches("textarea, select, input:not([type=range]), .editing *") || event.metaKey || (event.ctrlKey && !event.altKey)) return;
   if (event.altKey && key.startsWith("Arrow")) return;
@@ -216,7 +228,7 @@ document.addEventListener("keydown", (event) => {
 let pending;
 function refilter() {
   clearTimeout(pending);
-  pending = setTimeout(() => (busy ? refilter() : act(restart)), 150);
+  pending = setTimeout(() => (busy || state.editing ? refilter() : act(restart)), 150);
 }
 for (const id of ["show", "kind"]) byId(id).addEventListener("change", ({ target }) => (target.blur(), refilter()));
 byId("search").addEventListener("input", refilter);
