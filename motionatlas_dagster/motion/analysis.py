@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
-from motionatlas_dagster.media.clip import Clip
+from motionatlas_dagster.media.clip import Clip, Pixels
 from motionatlas_dagster.media.track import Size, Track
 from motionatlas_dagster.motion import scores, travel
 from motionatlas_dagster.motion.camera import track_background
@@ -17,6 +18,7 @@ from motionatlas_dagster.motion.settings import MotionSettings
 from motionatlas_dagster.motion.trajectory import Floats, Trajectory, rounded
 
 MIN_SIDE = 32
+LARGE = 0.15
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def analyse(clip: Clip, tracks: Sequence[Track], settings: MotionSettings) -> li
             continue
         boxes, next_boxes = np.stack([each.boxes[sample - each.first :][:2] for each in present], axis=1)
         seconds = times[sample + 1] - times[sample]
-        background = track_background(before, after, boxes, velocity * seconds)
+        background = track_background(before, after, _taken(present, sample, size), velocity * seconds)
         velocity = (background.shift + (background.turn - 1) * centre) / seconds
         turn[sample + 1], shift[sample + 1] = background.turn, background.shift
         known[sample + 1], lost[sample + 1] = background.known, background.lost
@@ -110,6 +112,19 @@ def analyse(clip: Clip, tracks: Sequence[Track], settings: MotionSettings) -> li
         )
         motions.append(Motion(paper, max(scene, _approach(trajectory)), trajectory))
     return motions
+
+
+def _taken(entities: Sequence[_Entity], sample: int, size: Size) -> Pixels:
+    """Where the entities are, with a margin, at a quarter of `size`. A large box would hide too much background."""
+    taken = np.zeros((size[1] // 4, size[0] // 4), np.uint8)
+    for entity in entities:
+        row = sample - entity.first
+        x1, y1, x2, y2 = (entity.boxes[row] / 4).astype(int).tolist()
+        if entity.seen[row] and (x2 - x1) * (y2 - y1) > LARGE * taken.size:
+            taken |= entity.track.mask(int(entity.frames[row]), (taken.shape[1], taken.shape[0]))
+        else:
+            taken[y1 : y2 + 1, x1 : x2 + 1] = 1
+    return np.asarray(cv2.dilate(taken, np.ones((5, 5), np.uint8)))
 
 
 def _approach(trajectory: Trajectory) -> float:

@@ -56,14 +56,14 @@ class Background:
         return np.asarray(middle(residuals.real) + 1j * middle(residuals.imag))
 
 
-def track_background(before: Pixels, after: Pixels, boxes: NDArray[np.float64], expected: complex) -> Background:
-    """`boxes` holds every entity's box in `before`. The search begins at the shift `expected`."""
-    corners = background_corners(before, boxes)
+def track_background(before: Pixels, after: Pixels, taken: Pixels, expected: complex) -> Background:
+    """`taken` marks, at any scale, where the entities are in `before`. The search begins at the shift `expected`."""
+    corners = background_corners(before, taken)
     if corners.size < MIN_POINTS:
         return Background(corners[:0], corners[:0])
     best = _search(before, after, corners, expected)
     if not best.known or best.points.size < 0.6 * corners.size:
-        again = _search(before, after, corners, overall_shift(before, after, boxes))
+        again = _search(before, after, corners, overall_shift(before, after, taken))
         best = max(best, again, key=lambda found: (found.known, found.points.size))
     if best.points.size < MIN_FOLLOWED * corners.size:
         return Background(corners[:0], corners[:0], lost=True)

@@ -42,13 +42,12 @@ def follow(before: Pixels, after: Pixels, points: Points, guess: Points, window:
     return np.where(status.ravel() == 1, flow, np.nan).astype(np.complex64)
 
 
-def background_corners(picture: Pixels, boxes: NDArray[np.float64]) -> Points:
-    """The best corner of each cell that has one, away from the picture's border and from `boxes`."""
+def background_corners(picture: Pixels, taken: Pixels) -> Points:
+    """The best corner of each cell that has one, away from the picture's border and from what is `taken`."""
     half = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     strength = cv2.cornerMinEigenVal(half, 5)
     strength[:3] = strength[-3:] = strength[:, :3] = strength[:, -3:] = 0
-    for x1, y1, x2, y2 in np.maximum(boxes / 2 + (-4, -4, 5, 5), 0).astype(int).tolist():
-        strength[y1:y2, x1:x2] = 0
+    strength[cv2.resize(taken, half.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0] = 0
     cell = max(half.shape) // CELLS
     rows, columns = half.shape[0] // cell, half.shape[1] // cell
     top, left = half.shape[0] % cell // 2, half.shape[1] % cell // 2
@@ -70,15 +69,14 @@ def likeness(before: Pixels, after: Pixels, points: Points, flow: Points) -> NDA
     return np.asarray(products[0, 1] / np.sqrt(products[0, 0] * products[1, 1] + 1e-3))
 
 
-def overall_shift(before: Pixels, after: Pixels, boxes: NDArray[np.float64]) -> complex:
-    """The strongest shift between two pictures outside `boxes`, however long, to a few pixels."""
+def overall_shift(before: Pixels, after: Pixels, taken: Pixels) -> complex:
+    """The strongest shift between two pictures outside what is `taken`, however long, to a few pixels."""
     first, second = (
         cv2.resize(each, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA).astype(np.float32)
         for each in (before, after)
     )
-    # Without its broad shading, a picture has no edge where a box is blanked or where it wraps round.
+    # Without its broad shading, a picture has no edge where an entity is blanked or where it wraps round.
     first, second = (each - cv2.blur(each, (9, 9)) for each in (first, second))
-    for x1, y1, x2, y2 in np.maximum(boxes / 4 + (0, 0, 1, 1), 0).astype(int).tolist():
-        first[y1:y2, x1:x2] = 0
+    first[cv2.resize(taken, first.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0] = 0
     (x, y), _ = cv2.phaseCorrelate(first, second)
     return 4 * complex(x, y)

@@ -5,6 +5,9 @@ from numpy.typing import NDArray
 
 from motionatlas_dagster.motion.trajectory import Floats
 
+MAX_WINDOW = 48
+"""A longer window is thinned to this many rows, so that cost stays in proportion to a track's length."""
+
 
 def local_line(times: Floats, values: NDArray, reach: float) -> tuple[NDArray, NDArray]:
     """Value and slope, at each time, of the line fitted within `reach` seconds, or else to the next neighbours.
@@ -14,8 +17,10 @@ def local_line(times: Floats, values: NDArray, reach: float) -> tuple[NDArray, N
     rows = np.arange(len(times))
     starts = np.minimum(np.searchsorted(times, times - reach - 1e-6), np.maximum(rows - 1, 0))
     stops = np.maximum(np.searchsorted(times, times + reach + 1e-6), np.minimum(rows + 2, len(times)))
-    window = starts[:, None] + np.arange((stops - starts).max())
-    weights = (window < stops[:, None]) / (stops - starts)[:, None]
+    strides = -((starts - stops) // MAX_WINDOW)
+    window = starts[:, None] + strides[:, None] * np.arange(min((stops - starts).max(), MAX_WINDOW))
+    within = window < stops[:, None]
+    weights = within / within.sum(axis=1, keepdims=True)
     window = np.minimum(window, len(times) - 1)
     offsets = times[window] - times[:, None]
     middle, mean = (weights * offsets).sum(axis=1), (weights * values[window]).sum(axis=1)

@@ -7,8 +7,6 @@ from motionatlas_dagster.motion.measurement import Measurement, if_clear, under
 from motionatlas_dagster.motion.series import local_line, swings
 
 TRAVEL = 0.03
-TRAVEL_OF_SIZE = 0.3
-"""Limbs move a box's centre too, so travel must also pass this share of the box's side."""
 STAYS = 0.015
 SIDEWAYS = 0.15
 """Travel along one axis that is a smaller share than this of the other is not a direction of its own."""
@@ -35,11 +33,10 @@ def direction(course: Course, axis: int) -> Measurement | None:
     )
     along, across = (paths.imag, paths.real) if axis else (paths.real, paths.imag)
     net, covered = along[:, -1] - along[:, 0], np.ptp(along, axis=1)
-    side = float(np.exp(np.median(seen.sizes[:, axis])))
     # Perspective turns a little of every pan into a drift, and a roll turns more of it onto the other axis.
     pan = seen.pan[-1] - seen.pan[0]
     drift = 0.1 * abs(pan) + min(abs(seen.roll[-1] - seen.roll[0]), 1) / 2 * abs(pan.real if axis else pan.imag)
-    least = np.maximum(max(TRAVEL, _wobble(seen, axis, side), drift), SIDEWAYS * np.ptp(across, axis=1))
+    least = np.maximum(max(_least_travel(seen, axis), drift), SIDEWAYS * np.ptp(across, axis=1))
     one_way = net[0] * net[1] > 0 and np.all(np.abs(net) >= ONE_WAY * covered)
     one_way = one_way and swings(along[0], ONE_WAY * abs(net[0])) == 0
     if one_way and (moved := if_clear(attribute, names[int(net[0] > 0)], np.min(np.abs(net) / least), net[0])):
@@ -50,12 +47,12 @@ def direction(course: Course, axis: int) -> Measurement | None:
     return if_clear(attribute, "none", under(min(stays, TRAVEL), covered.max()), net[0])
 
 
-def _wobble(seen: Course, axis: int, side: float) -> float:
-    """How far the centre can move while one side of the box stays put, as when an arm is raised."""
-    ends = np.exp(seen.sizes[[0, -1]] - seen.zoom[[0, -1], None] + np.median(seen.zoom))
-    return min(TRAVEL_OF_SIZE * side, TRAVEL) + 0.6 * abs(float(ends[1, axis] - ends[0, axis])) * bool(
-        seen.whole[[0, -1]].all()
-    )
+def _least_travel(seen: Course, axis: int) -> float:
+    """More than the centre moves while one side of the box stays put, as when an arm is raised."""
+    first, last = np.exp(seen.sizes[[0, -1]] - seen.zoom[[0, -1], None] + np.median(seen.zoom))
+    # Growth that the other axis shares is distance, which leaves the centre meaningful.
+    stretch = min(abs(last[axis] - first[axis] * growth) for growth in (1, last[1 - axis] / first[1 - axis]))
+    return TRAVEL + (0.6 * float(stretch) if seen.whole[[0, -1]].all() else 0)
 
 
 def depth(course: Course) -> Measurement | None:

@@ -1,5 +1,7 @@
+import tracemalloc
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -9,6 +11,7 @@ from motionatlas_dagster.motion.borders import propose_borders
 from motionatlas_dagster.motion.measure import measure
 from motionatlas_dagster.motion.sampling import sample_frames
 from motionatlas_dagster.motion.scores import join
+from motionatlas_dagster.motion.series import local_line
 from motionatlas_dagster.motion.settings import DEFAULT_THRESHOLDS, MotionSettings
 from motionatlas_dagster.motion.trajectory import Trajectory
 from tests.motion.stage import SIZE, Stage, line
@@ -116,3 +119,27 @@ def test_any_track_gives_sound_borders_and_measurements():
             assert not borders or np.diff([track.frames[0], *borders, track.frames[-1]]).min() >= 0.4 * 12
             assert np.isfinite([motion.paper_score, motion.scene_score]).all()
             assert all(np.isfinite(each.amount or 0) for each in measure(motion.trajectory, *track.span))
+
+
+def test_a_thin_mask_whose_box_fills_the_picture_leaves_the_background_to_follow():
+    clip, _ = Stage(pan=line(0, 60)).film()
+    pole = Region.from_mask(cv2.line(np.zeros(SIZE[::-1], np.uint8), (0, 0), SIZE, 1, 6))
+    (motion,) = analyse(clip, [Track(SIZE, dict.fromkeys(range(30), pole))], MotionSettings())
+    assert {each.attribute: each.value for each in measure(motion.trajectory, 0, 30)}["camera"] == "right"
+
+
+def test_a_background_that_never_holds_still_is_no_run_of_cuts():
+    motion = Stage(x=ACROSS, backdrop=lambda progress: round(progress * 29) % 5).motion()
+    assert motion.scene_score > DEFAULT_THRESHOLDS["scene"]
+    assert propose_borders(motion.trajectory, 0.5, 8) == []
+    assert {each.attribute for each in measure(motion.trajectory, 0, 30)} == {"start_place", "end_place"}
+
+
+def test_smoothing_a_long_track_keeps_a_line_and_needs_little_memory():
+    times = np.arange(20_000) / 8
+    tracemalloc.start()
+    values, slopes = local_line(times, 3 * times + 1, reach=500)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert np.allclose(values, 3 * times + 1) and np.allclose(slopes, 3)
+    assert peak < 100e6

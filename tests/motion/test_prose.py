@@ -8,7 +8,7 @@ CASES = {
     "horizontal=none vertical=none depth=none camera=zoom_in": "The dog stays in the same place. The camera zooms in.",
     "horizontal=none vertical=none depth=nearer": "The dog comes closer.",
     "horizontal=left vertical=up speed=steady": "The dog moves up and to the left at a steady pace.",
-    "horizontal=right depth=farther speed=faster": "The dog moves to the right while getting farther away, speeding up.",
+    "horizontal=left depth=farther speed=faster": "The dog moves to the left while getting farther away, speeding up.",
     "horizontal=right speed=slower stops=1": "The dog moves to the right, slowing down, and comes to a stop.",
     "reversals=7 speed=steady": "The dog turns back 7 times.",
     "horizontal=right start_place=right end_place=left camera=right": (
