@@ -124,7 +124,8 @@ def _note_failure(report: Report, event: dg.DagsterEvent) -> None:
 
 
 def _note_error(report: Report, message: str, exit_code: int, stops_all: bool) -> None:
-    say(f"Error: {message}", "red")
+    if message not in report.errors:  # One stop ends every branch of the graph with the same words.
+        say(f"Error: {message}", "red")
     report.errors.append(message)
     report.failed += 1
     report.exit_code = max(report.exit_code, exit_code)

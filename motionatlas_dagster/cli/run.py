@@ -62,6 +62,7 @@ def checked_sources(run: "Run", sources: Sequence[str] | None) -> list[str]:
     for name in names:
         context = run.context({"source": name})
         context.prompts.check()
+        context.models.check("captioner", "referee", "editor")
         if not context.source.exists():
             raise InputError(f"{run.workspace.settings_file}, [sources.{name}]: {context.source.path} does not exist")
     return names

@@ -145,6 +145,12 @@ class Models:
                 self._models[name] = self._open(name)
             return self._models[name]
 
+    def check(self, *roles: str) -> None:
+        """Raise now what opening these roles' remote models would raise later, such as a missing price."""
+        for name in (getattr(self._settings, role) for role in roles):
+            if parse_name(name).provider != "local":
+                self.get(name)
+
     @property
     def sent(self) -> int:
         """Calls sent by this object, failed attempts included."""

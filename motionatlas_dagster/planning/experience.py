@@ -39,14 +39,18 @@ class Usage:
 
 
 def earlier_builds(tables: Tables, stage: str, partition: Partition) -> list[Manifest]:
-    """Those that finished any item: this source's first, then the largest."""
-    builds = [each for each in tables.manifests(stage) if settled(each)]
-    return sorted(builds, key=lambda each: (each.partition != partition, -settled(each)))
+    """Those that can be learnt from: this source's first, then the largest."""
+    builds = [each for each in tables.manifests(stage) if _is_fair_sample(each)]
+    return sorted(builds, key=lambda each: (each.partition != partition, -each.total("counts")["done"]))
 
 
-def settled(build: Manifest) -> int:
+def _is_fair_sample(build: Manifest) -> bool:
+    """In a build that was stopped, or met an outage, the entities that ended are those that needed the fewest calls."""
     counts = build.total("counts")
-    return counts["done"] + counts["rejected"]
+    ended = counts["done"] + counts["rejected"]
+    if build.finished:
+        return ended > 10 * counts["failed"]
+    return ended > max(ENOUGH_ENTITIES / 10, 10 * (counts["failed"] + counts["waiting"]))
 
 
 def pass_rate(tables: Tables, build: Manifest) -> tuple[float, int]:

@@ -138,7 +138,9 @@ def _estimated(step: Step, context: Context, stage: Stage, builds: Sequence[Mani
         learnt(context.tables, build, stage, model, flow.anew or build.partition != context.partition)
         for build in builds
     )
-    usage = guess if guess and not guess.calls else next(filter(None, lessons), guess)
+    # A lesson of no calls at all is wrong where the rehearsal has just seen one that is needed.
+    lesson = next((each for each in lessons if each and (each.calls or not due.open)), guess)
+    usage = guess if guess and not guess.calls else lesson
     if usage is None:
         unknown: dict[str, Any] = dict.fromkeys(FIGURES)
         return replace(step, model=model.name, **unknown)

@@ -141,3 +141,11 @@ def test_the_command_shows_an_unknown_price_as_unknown_and_warns_of_the_budget(h
     assert '[prices."openai:unpriced"]' in text and "budget.max_calls is 50" in text
     assert "unknown" in next(line for line in text.splitlines() if line.startswith("total"))
     assert server.calls == 0
+
+
+def test_nothing_is_learnt_from_the_few_entities_that_a_stopped_stage_finished(tmp_path, records, server):
+    home = home_at(tmp_path, records, server.model(), concurrency=1)
+    with pytest.raises(RunStopped, match="max_calls"):
+        run(home, f"budget.max_calls={16 + 8 + 4}")
+    steps = planned(home)
+    assert steps["verdicts"].basis == "assumed" and steps["verdicts"].calls >= 1
