@@ -55,12 +55,15 @@ class Settings(Section):
     global_caption: GlobalCaptionSettings = GlobalCaptionSettings()
     score: ScoreSettings = ScoreSettings()
     benchmarks: dict[str, BenchmarkSettings] = Field(default_factory=dict)
+    """Registered benchmarks, by name. New checkpoints are scored on each."""
     checklist: ChecklistSettings = ChecklistSettings()
     recipes: dict[str, Recipe] = Field(default_factory=dict)
+    """Training recipes, by name."""
     checkpoints: CheckpointSettings = CheckpointSettings()
     models: ModelSettings = ModelSettings()
     budget: BudgetSettings = BudgetSettings()
     prices: dict[str, Price] = Field(default_factory=dict)
+    """Dollars for a million tokens, by model name."""
     compute: ComputeSettings = ComputeSettings()
 
 

@@ -16,6 +16,7 @@ from motionatlas_dagster.cli import (
     review,
     run,
     score,
+    settings,
     sql,
     train,
     ui,
@@ -42,6 +43,7 @@ app.command()(train.train)
 app.command()(checklist.checklist)
 app.command()(ablate.ablate)
 app.command()(export.export)
+app.command()(settings.settings)
 app.command()(sql.sql)
 app.command()(ui.ui)
 app.command()(review.review)

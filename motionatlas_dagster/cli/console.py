@@ -45,7 +45,12 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         table.add_column(printable(name), overflow="fold")
     for row in rows:
         table.add_row(*("" if v is None else f"{v:.6g}" if isinstance(v, float) else printable(v) for v in row))
-    (output if output.is_terminal else Console(markup=False, highlight=False, emoji=False, width=10_000)).print(table)
+    if output.is_terminal:
+        return output.print(table)
+    wide = Console(markup=False, highlight=False, emoji=False, width=10_000)
+    with wide.capture() as printed:
+        wide.print(table)
+    print(*(line.rstrip() for line in printed.get().splitlines()), sep="\n")
 
 
 @contextmanager

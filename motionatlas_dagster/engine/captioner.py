@@ -1,5 +1,6 @@
 """The model that sees: it cuts the timeline, captions events and describes the whole clip."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -10,7 +11,7 @@ from motionatlas_dagster.context import Context
 from motionatlas_dagster.engine.replies import Answer, Text
 from motionatlas_dagster.engine.sentences import tidy
 from motionatlas_dagster.engine.settings import CaptionSettings
-from motionatlas_dagster.engine.subject import named, noun_phrase, opening
+from motionatlas_dagster.engine.subject import coloured, named, noun_phrase, opening, takes_a_colour
 from motionatlas_dagster.engine.tables import EntityRow, EventRow
 from motionatlas_dagster.media.picture import Picture, load_strip
 from motionatlas_dagster.media.render import evenly_spaced
@@ -18,6 +19,9 @@ from motionatlas_dagster.models.gateway import Model
 from motionatlas_dagster.models.protocol import Question
 from motionatlas_dagster.prompts import Prompts
 from motionatlas_dagster.store.blobs import Store
+
+NAME_TOKENS = 10
+ENDS_A_CLAUSE = re.compile(r"[.;:!?\n]|(?<=\w)(?<!\bsmall)(?<!\blarge),| (?:possibly|likely|which|as if|while|with) ")
 
 
 @dataclass(frozen=True)
@@ -116,7 +120,7 @@ class BriefCaptioner:
     def fingerprint(self, prompt: str) -> dict[str, object]:
         if prompt == "events":
             return {}
-        names = ["brief_subject", "brief_rollout"] if prompt == "rollout" else ["brief_setting"]
+        names = ["brief_subject", "brief_colour", "brief_rollout"] if prompt == "rollout" else ["brief_setting"]
         sizes = [self.settings.local_frames, self.settings.local_tokens]
         return {"model": self.model.identity, "prompt": self.prompts.fingerprint(*names), "caption settings": sizes}
 
@@ -127,27 +131,39 @@ class BriefCaptioner:
         subject = named(sitting.entity) or self._name(sitting.portrait)
         prompt = self.prompts.render("brief_rollout", subject=subject, evidence=sitting.evidence)
         pictures = few_pictures(self.store, sitting.strip, self.settings.local_frames)
-        return [
-            (subject, self._sentences(prompt, pictures, f"{opening(subject)} is", sample, temperature))
-            for sample in range(count)
-        ]
+        start, tokens = f"{opening(subject)} is", self.settings.local_tokens
+        questions = (Question(prompt, pictures, sample, temperature, start, tokens, True) for sample in range(count))
+        return [(subject, self._clause(question)) for question in questions]
 
     def whole_clip(self, entity: EntityRow, strip: str) -> str:
-        pictures = load_strip(self.store, strip)
-        middle = Picture(pictures[len(pictures) // 2].jpeg)
-        return self._sentences(self.prompts.render("brief_setting"), (middle,), "The setting is", most=1)
+        """The setting, if the first and the last picture are taken for the same kind of place."""
+        prompt, start = self.prompts.render("brief_setting"), "The setting is a"
+        places = [
+            self._clause(Question(prompt, (picture,), opening=start, max_new_tokens=NAME_TOKENS))
+            for picture in few_pictures(self.store, strip, 2)
+        ]
+        shared = [word for word in places[0].removeprefix(start).split() if word in places[-1].split()]
+        if not shared or not shared[-1].endswith("."):
+            return ""
+        return f"{start}{'n' * (shared[0][0] in 'aeiou')} {' '.join(shared)}"
 
     def _name(self, portrait: str) -> str:
-        pictures = few_pictures(self.store, portrait, 1)
-        question = Question(self.prompts.render("brief_subject"), pictures, opening="It is a", max_new_tokens=10)
-        return noun_phrase(self.model.write(question).text.removeprefix("It is a"))
+        def complete(prompt: str, start: str, **values: str) -> str:
+            text = self.prompts.render(prompt, **values)
+            question = Question(text, few_pictures(self.store, portrait, 1), opening=start, max_new_tokens=NAME_TOKENS)
+            return self.model.write(question).text.removeprefix(start)
 
-    def _sentences(
-        self, prompt: str, pictures: tuple[Picture, ...], start: str, sample: int = 0, heat: float = 0, most: int = 2
-    ) -> str:
-        question = Question(prompt, pictures, sample, heat, start, self.settings.local_tokens, pictures_reused=True)
+        subject = noun_phrase(complete("brief_subject", "It is a").removeprefix("n "))
+        if not takes_a_colour(subject):
+            return subject
+        return coloured(subject, complete("brief_colour", f"{opening(subject)} is", subject=subject))
+
+    def _clause(self, question: Question) -> str:
+        """The reply's first clause as a sentence. What a small model adds after it is mostly embroidery."""
         reply = self.model.write(question)
-        return " ".join(tidy(reply.text, reply.cut_off)[:most])
+        text, *rest = ENDS_A_CLAUSE.split(reply.text.removeprefix(question.opening), maxsplit=1)
+        whole = text.strip() and (rest or not reply.cut_off)
+        return " ".join(tidy(f"{question.opening}{text.rstrip()}.", False)) if whole else ""
 
 
 def few_pictures(store: Store, strip: str, count: int) -> tuple[Picture, ...]:

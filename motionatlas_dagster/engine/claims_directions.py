@@ -19,7 +19,7 @@ _STOP = r" *(?:$|[^\w '-]|- )"
 ENDS = rf"(?={_STOP}| (?:{JOINS}|{ADVERB}|\w+ing|away|up|down|{any_of(known.PREPOSITIONS - {'of'})})\b)"
 # "Right" and "up" are also intensifiers and particles: "right past", "up to the door", "down the street".
 ENDS_BARE = (
-    rf"(?={_STOP}| (?:and|but|then|while|until|\w+ly|again|at an? (?:\w+ )+(?:speed|pace|rate)|as(?! if)"
+    rf"(?={_STOP}| (?:and|but|then|while|until|throughout|\w+ly|again|at an? (?:\w+ )+(?:speed|pace|rate)|as(?! if)"
     rf"|before \w+ing|(?:across|in|within|through) {PICTURE}|{_TO} the (?:left|right|top|bottom)"
     r"|to (?:follow|track|keep|reveal|show))\b)"
 )
@@ -29,8 +29,9 @@ THING = rf"(?:the|a|an)(?: {NOUN}){{1,3}}"
 
 _SIDE = r"(?P<side>left|right)"
 _PLACE = r"(?:(?:upper|lower|top|bottom|cent(?:er|re))[ -])?(?:left|right|cent(?:er|re)|middle|top|bottom)"
-_ORIGIN = rf"(?P<origin>from {WHOSE}{_PLACE}{EDGE},? )?"
+_ORIGIN = rf"(?P<origin>from {WHOSE}{_PLACE}{EDGE}(?: of {THING})?,? )?"
 _AS_SEEN = r"(?:,? (?:from the (?:viewer|camera)'s (?:perspective|point of view)|as seen by the (?:viewer|camera)))?"
+_ONWARD = r"(?= (?:from|towards?|onto) (?:the|an?)\b)"
 _DIRECTIONS = [
     re.compile(pattern)
     for pattern in (
@@ -43,7 +44,7 @@ _DIRECTIONS = [
         rf"(?P<side>left)(?! (?:at the|to an?|to his|to her)\b){ENDS}",
         rf"(?P<side>right)(?:{ENDS_BARE}|(?= along\b))",
         rf"{_ORIGIN}{_TO} (?:the )?(?P<row>top|bottom){EDGE}{ENDS}",
-        rf"(?P<row>up|down)(?:wards?\b| (?:{PICTURE}|the ladder)\b|(?P<particle>){ENDS_BARE})",
+        rf"(?P<row>up|down)(?:wards?\b| (?:{PICTURE}|the ladder)\b|(?P<particle>)(?:{ENDS_BARE}|{_ONWARD}))",
         r"in an? (?P<row>up|down)ward (?:direction|motion)",
         rf"(?P<nearer>(?:(?:closer|nearer) {_TO}|towards?) {VIEWER}|(?:closer|nearer){ENDS_BARE})",
         rf"(?P<farther>(?:(?:farther |further )?away|farther|further) from {VIEWER})",
@@ -59,8 +60,8 @@ _TO_AND_FRO = re.compile(
     r"|(?:up|down)(?:wards?)? (?:and|or) (?:up|down))"
 )
 _FILLER = re.compile(
-    rf"(?:{ADVERB}|(?:across|along|through|over|down|up|on|in|at|within) {THING}|away(?! from)|off|across|along"
-    r"|(?:a few|a|one|two|three|several|a couple of) (?:\w+ )?(?:steps?|paces?|distance|met(?:er|re)s?)"
+    rf"(?!in an? (?:\w+ )?(?:circle|loop|arc|spiral))(?:{ADVERB}|out of {PICTURE}|(?:across|along|through|over|down|up|on|in|at|within) {THING}"
+    r"|away(?! from)|off|across|along|(?:a few|a|one|two|three|several|a couple of) (?:\w+ )?(?:steps?|paces?|distance|met(?:er|re)s?)"
     rf"|in (?:a straight line|unison)|{_TO} (?:his|her|its|their) (?:own )?(?:left|right))(?![\w'-])"
 )
 _LINK = re.compile(r" *(?:[,(] *)?(?:(?:and|then) +)*")

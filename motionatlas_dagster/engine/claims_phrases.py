@@ -42,7 +42,7 @@ class Mention:
 
 
 _BEFORE_VERB = re.compile(
-    rf"(?:(?:{ADVERB}|is|are|was|were|has|been|can be|seen|shown|(?:appears?|seems?)(?: to(?: be)?)?"
+    rf"(?:(?:{ADVERB}|is|are|was|were|has|been|being|can be|seen|shown|(?:appears?|seems?)(?: to(?: be)?)?"
     r"|(?:begin|began|start|continu|proceed|resum|keep|kept)\w*(?= (?:\w+ly )?\w+ing\b)"
     r"|(?:begin|began|start|continu|proceed)\w* to(?! (?:the|its|his|her)\b)) +)*"
 )
@@ -50,7 +50,7 @@ _SLIGHT = re.compile(r"\b(?:slight\w*|briefly|momentarily|a (?:little|bit)|subtl
 _IN_PICTURE = re.compile(rf"\b{PICTURE}\b")
 _REST = r"still|stationary|motionless|static|immobile|at rest|in (?:place|(?:the same|one) (?:place|spot|position))"
 _STILL = re.compile(
-    rf"(?:(?:stand|stood|sit|sat|stay|remain|hold|keep|lie|rest)\w* (?:\w+ly )?(?:{_REST}|put|parked)"
+    rf"(?:(?:stand|stood|sit|sat|stay|remain|hold|keep|lie|rest|hover)\w* (?:\w+ly )?(?:{_REST}|put|parked|where \w+ is)"
     rf"|stationary|motionless|immobile|at rest|parked){ENDS}(?! (?:in|within|on) {PICTURE})"
     rf"|(?:still|(?:does not|doesn't|did not|not) mov(?:e|ing)(?: at all)?)(?= *(?:$|[^\w -])| (?:{JOINS})\b)"
 )
@@ -133,7 +133,9 @@ def _entity(text: str, position: int, predicate: Predicate) -> Iterator[Mention]
                 yield from rest
             return
     match = _VERB.match(text, position)
-    if match and (" " in match[0] or match[0] in known.TRAVEL | known.SHORT_TRAVEL):
+    is_passive = bool({"is", "was", "being"} & set(text[predicate.verb_start : position].split()))
+    is_moved = match and match[0] in known.MOVED and is_passive
+    if match and (" " in match[0] or match[0] in known.TRAVEL | known.SHORT_TRAVEL or is_moved):
         # In "extends her arm, moving upward" it may be the arm that moves.
         after_part = match[0].endswith("ing") and any(map(known.is_part, predicate.follows[1:]))
         if not after_part or match[0] in known.ON_THE_GROUND:
@@ -144,7 +146,7 @@ def _travel(text: str, match: re.Match[str], predicate: Predicate) -> list[Menti
     verb, end = match[0], match.end()
     if verb in known.CARRIED_BY and (carried := _CARRIED.match(text, end)):
         end = carried.end()
-    short = bool(match["steps"]) or verb in known.SHORT_TRAVEL
+    short = bool(match["steps"]) or verb in known.SHORT_TRAVEL | known.MOVED - known.TRAVEL
     found = [Mention(*each, predicate, verb, short=short) for each in directions(text, end, verb)]
     # "Falls behind" and "drops the ball" are no descent. A body also rises and falls on the spot, so these are short.
     if verb in known.RISING | known.FALLING and (found or re.compile(ENDS_BARE).match(text, end)):

@@ -50,7 +50,7 @@ class References:
         is_new = phrase[0] in {"a", "an"}
         if any(each.actor == "entity" and each.subject for each in self.predicates):
             is_second_name = self._noun != phrase[-1] if self._noun else not self.entity.head
-            if is_new or is_second_name:
+            if is_new or is_second_name or (self._noun and set(modifiers) & known.PREPOSITIONS):
                 return "other"
         near_someone = _NEAR_SOMEONE.search(self.text, clause.start, clause.end)
         if _SET_APART.search(self.text, 0, clause.start) or (near_someone and (is_new or not self.entity.head)):

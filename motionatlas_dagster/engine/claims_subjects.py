@@ -95,7 +95,9 @@ class Entity:
 
     def _same_kind(self, noun: str) -> bool:
         pair = {noun, self.head}
-        if len(pair) == 1 or any(pair <= group for group in known.SYNONYMS):
+        # A sailboat is a boat, but a woman is no man.
+        is_compound = len(self.head) > 3 and noun.endswith(self.head) and noun not in known.PEOPLE
+        if len(pair) == 1 or is_compound or any(pair <= group for group in known.SYNONYMS):
             return True
         return self.head in known.KINDS.get(noun, ()) or noun in known.KINDS.get(self.head, ())
 

@@ -29,18 +29,23 @@ TRAVEL = _verbs("""
     ski cycle pedal sail cruise coast advance proceed continue progress speed/sped wander amble waddle scurry scamper
     slither paddle row surf taxi soar retreat recede back translate pass cross traverse charge saunter trudge zip
     climb rise/rose ascend descend fall/fell sink/sank approach accelerate skateboard scoot wade limp flee/fled
+    pace lumber plod dribble reverse weave swoop scuttle hurtle streak zoom whizz barrel trundle chug hike tiptoe
+    strut stalk prowl sneak lope bolt stream snowboard bike journey flutter hobble stomp plummet plunge
 """)
 # Travel that may be one short move, or may end where it began.
 SHORT_TRAVEL = _verbs("""
     step sidestep shuffle shift jump hop leap/leapt bounce lunge dart dive/dove drop skip edge inch veer tumble
-    spring/sprang rebound return stumble stagger swerve bound dance
+    spring/sprang rebound return stumble stagger swerve bound dance carve skid slip vault pounce hover
 """)
 ON_THE_GROUND = _verbs("""
     walk run/ran drive/drove ride/rode jog sprint dash race rush hurry stroll stride/strode march trot gallop skate
-    step back come/came wander charge saunter amble cycle pedal speed/sped edge inch shuffle pass dance
+    step back come/came wander charge saunter amble cycle pedal speed/sped edge inch shuffle pass dance pace
+    lumber plod dribble reverse strut sneak stomp hobble tiptoe trudge waddle limp zoom scoot scurry scamper
 """)
 RISING = _verbs("rise/rose ascend")
-FALLING = _verbs("fall/fell sink/sank descend drop")
+FALLING = _verbs("fall/fell sink/sank descend drop plummet plunge")
+# An entity that these are done to travels.
+MOVED = _words("carried pushed pulled dragged moved thrown tossed kicked lifted lowered towed blown swept driven")
 # These need their direction: "it heads" is not a sentence.
 INCOMPLETE = _verbs("head go/went come/came edge inch speed/sped back translate recede retreat")
 # What these verbs take as an object travels with the subject, or is the ground that it covers.
@@ -60,6 +65,7 @@ DETERMINERS = _words("the a an this that these those another some several two th
 PREPOSITIONS = _words("""
     in on at with without near behind beside by from to toward towards across along through over under above below
     into onto past around of off out against between inside within next for during atop beneath underneath outside
+    throughout
 """)
 ADVERBS = _words("""
     then now also still again first next later soon just once further farther back straight fast very quite more

@@ -3,6 +3,7 @@
 import random
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 from motionatlas_dagster.engine.claims import motion_claims, strike
 from motionatlas_dagster.engine.editor import Brief, Dispute, Draft, Statement
@@ -13,6 +14,7 @@ from motionatlas_dagster.hashing import seed_from
 from motionatlas_dagster.models.gateway import Model
 
 LIKELY = 0.5
+SAYS_NOTHING = "is moving around in motion"
 
 # An entailment model cannot write, so the distractor is an everyday action that neither claim names.
 OTHER_ACTIONS = (
@@ -35,50 +37,46 @@ class EntailmentEditor:
 
     def compare(self, subject: str, first: str, second: str) -> list[Statement | Dispute]:
         ours, theirs = self._judged(first, by=second), self._judged(second, by=first)
+        if len(ours) == len(theirs) == 1:
+            # Two answers to one question: what one of them entails of the other is agreed, or else they are rivals.
+            agreed = [sentence for sentence, (entailed, _) in (ours | theirs).items() if entailed > LIKELY]
+            if agreed:
+                return [Statement(aspect_of(agreed[0], subject), agreed[0], "both")]
+            return [_dispute(subject, first, second)]
         denied = [sentence for sentence, (_, against) in theirs.items() if against > LIKELY]
         points: list[Statement | Dispute] = []
         for sentence, (entailed, against) in ours.items():
             if against > LIKELY and denied:
-                rival = denied.pop(0)
+                points.append(_dispute(subject, sentence, rival := denied.pop(0)))
                 del theirs[rival]
-                question, distractor = f"What is {subject} doing?", _distractor(subject, sentence, rival)
-                points.append(Dispute(aspect_of(sentence, subject), question, sentence, rival, distractor))
             else:
-                points.append(
-                    Statement(aspect_of(sentence, subject), sentence, "both" if entailed > LIKELY else "first")
-                )
-        agreed = any(entailed > LIKELY for entailed, _ in ours.values())
+                said_by: Literal["both", "first"] = "both" if entailed > LIKELY else "first"
+                points.append(Statement(aspect_of(sentence, subject), sentence, said_by))
         for sentence, (entailed, _) in theirs.items():
-            if not (agreed and entailed > LIKELY):
-                points.append(
-                    Statement(aspect_of(sentence, subject), sentence, "both" if entailed > LIKELY else "second")
-                )
+            points.append(Statement(aspect_of(sentence, subject), sentence, "both" if entailed > LIKELY else "second"))
         return points
 
     def synthesise(self, brief: Brief) -> list[Draft]:
-        drafts = [Draft(sentence, ()) for sentence in split_sentences(brief.overview)]
+        """Each event's measured path and what was seen of it; then the camera, if it never changes, and the setting."""
+        cameras = [fact for fact in brief.facts if fact.position is None and fact.text.startswith("The camera ")]
+        steady = len({fact.text for fact in cameras}) == 1 and len(cameras) == len(brief.events)
+        drafts: list[Draft] = []
         seen: list[str] = []
-        measured_before: list[str] = []
         for event in brief.events:
             facts = [fact for fact in brief.facts if fact.event_index == event.event_index]
-            measuring = [fact.text for fact in facts if fact.position is None]
-            said = []
-            for fact in facts:
-                text = fact.text
-                if fact.position is None:
-                    # A camera that goes on as it did is not news.
-                    text = "" if text in measured_before and aspect_of(text, brief.subject) == "camera" else text
-                elif brief.evidence and (claims := motion_claims(text, brief.subject)):
-                    # These models are blind to direction, so the measurements alone speak of it.
-                    text = strike(text, claims, brief.subject)
-                if text and fact.position is not None:
-                    text = "" if any(repeats(text, earlier) for earlier in seen) else text
-                    seen += [text] if text else []
-                if text:
+            said = [Draft(fact.text, (fact,)) for fact in facts if fact.position is None and fact not in cameras]
+            for fact in (fact for fact in facts if fact.position is not None):
+                # These models are blind to direction, so where there are measurements, they alone speak of it.
+                claims = motion_claims(fact.text, brief.subject) if brief.evidence else []
+                text = strike(fact.text, claims, brief.subject) if claims else fact.text
+                vague = bool(said) and repeats(text, f"{brief.subject} {SAYS_NOTHING}")
+                if text and not vague and not any(repeats(text, earlier) for earlier in seen):
+                    seen.append(text)
                     said.append(Draft(text, (fact,)))
-            measured_before = measuring
-            drafts += _joined(said, brief.subject, first=not any(draft.facts for draft in drafts))
-        return drafts
+            said += [Draft(fact.text, (fact,)) for fact in facts if fact in cameras and not steady]
+            drafts += _joined(said, brief.subject, first=not drafts)
+        drafts += [Draft(cameras[0].text, tuple(cameras))] if steady else []
+        return drafts + [Draft(sentence, ()) for sentence in split_sentences(brief.overview)]
 
     def _judged(self, caption: str, by: str) -> dict[str, tuple[float, float]]:
         """For each sentence, how likely it is that the other caption entails it, and that it contradicts it."""
@@ -100,7 +98,8 @@ def _joined(drafts: list[Draft], subject: str, first: bool) -> list[Draft]:
     return joined
 
 
-def _distractor(subject: str, *claims: str) -> str:
-    used = content_words(" ".join(claims))
+def _dispute(subject: str, first: str, second: str) -> Dispute:
+    used = content_words(f"{first} {second}")
     unused = [action for action in OTHER_ACTIONS if not content_words(action) & used] or list(OTHER_ACTIONS)
-    return f"{opening(subject)} {random.Random(seed_from(*claims)).choice(unused)}."
+    distractor = f"{opening(subject)} {random.Random(seed_from(first, second)).choice(unused)}."
+    return Dispute(aspect_of(first, subject), f"What is {subject} doing?", first, second, distractor)

@@ -38,7 +38,7 @@ def _assemble(item: Item) -> Iterator[EventCaptionRow | EventSentenceRow]:
     said.sort(key=lambda row: row.position or 0)
     subject = item.rows(ROLLOUTS)[0].subject
     for index in dict.fromkeys(rollout.event_index for rollout in item.rows(ROLLOUTS)):
-        told = describe(measured(item, index), subject)
+        told = describe(measured(item, index), subject, before=measured(item, index - 1) if index else None)
         sentences = [EventSentenceRow(item.id, index, text, "measurement", None) for text in told]
         sentences += [row for row in said if row.event_index == index]
         yield EventCaptionRow(item.id, index, subject, " ".join(row.text for row in sentences))

@@ -2,10 +2,8 @@
 
 import re
 
-_BREAK = re.compile(
-    r"""(?<=[.!?])["'\u201d\u2019)]*(\s+)|(?<=[\u3002\uff01\uff1f])(\s*)"""
-    r"""|(\s*\n\s*\n\s*|\s*\n(?=\s*(?:[-*\u2022]|\d+[.)])\s))"""
-)
+_GAP = re.compile(r"\s+|(?<=[\u3002\uff01\uff1f])")
+_LIST_ITEM = re.compile(r"(?:[-*\u2022]|\d+[.)])\s")
 _NOT_AN_END = re.compile(r"(?:\b(?:mr|mrs|ms|dr|st|vs|approx|e\.g|i\.e)|^\s*\d+)\.$", re.IGNORECASE)
 _ENDS_WHOLE = re.compile(r"""[.!?\u3002\uff01\uff1f]["'\u201d\u2019)]*$""")
 
@@ -49,14 +47,13 @@ _STILL_ABOUT_THE_MEDIUM = re.compile(
 def split_sentences(text: str) -> list[str]:
     """Every word of the text, in order. White space inside a sentence becomes one space."""
     pieces, start = [], 0
-    for gap in _BREAK.finditer(text):
-        group = gap.lastindex or 0
-        piece = text[start : gap.start(group)]
-        runs_on = _NOT_AN_END.search(piece) or (piece.endswith("...") and text[gap.end() : gap.end() + 1].islower())
-        if group == 1 and runs_on and gap[1].count("\n") < 2:
-            continue
-        pieces.append(piece)
-        start = gap.end()
+    for gap in _GAP.finditer(text):
+        # Only the last few characters decide, so a reply that never ends a sentence still takes linear time.
+        tail, lines = text[max(start, gap.start() - 12) : gap.start()], gap[0].count("\n")
+        runs_on = _NOT_AN_END.search(tail) or (tail.endswith("...") and text[gap.end() : gap.end() + 1].islower())
+        if lines > 1 or (lines and _LIST_ITEM.match(text, gap.end())) or (_ENDS_WHOLE.search(tail) and not runs_on):
+            pieces.append(text[start : gap.start()])
+            start = gap.end()
     pieces.append(text[start:])
     return [" ".join(piece.split()) for piece in pieces if piece.strip()]
 

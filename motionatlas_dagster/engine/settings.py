@@ -37,14 +37,14 @@ class CropSettings(Section):
 
 class BootstrapSettings(Section):
     enabled: bool = Field(True, description="Off: one caption for each event, with no comparison or referee.")
-    temperature: float = Field(0.7, gt=0, le=2, description="Of the rollouts, for models that accept one.")
+    temperature: float = Field(0.6, gt=0, le=2, description="Of the rollouts, for models that accept one.")
     max_conflicts: int = Field(6, ge=0, le=50, description="Refereed for each event. Further disputes are left out.")
 
 
 class CaptionSettings(Section):
     enabled: bool = Field(True, description="Off: no model looks, and narratives hold only what was measured.")
     local_frames: int = Field(3, ge=1, le=100, description="How many of the pictures a local model is shown.")
-    local_tokens: int = Field(32, ge=8, le=4096, description="The length of a local model's caption.")
+    local_tokens: int = Field(20, ge=8, le=4096, description="The length of a local model's caption.")
     style: Literal["auto", "full"] = Field(
         "auto", description="Auto gives local models brief prompts. Full gives them the remote models' prompts."
     )

@@ -25,8 +25,9 @@ from motionatlas_dagster.media.track import Size, Track
 from motionatlas_dagster.store.blobs import Store
 from motionatlas_dagster.store.stage import BY_ENTITY, Item, Stage
 
-MIN_SIDE = 336
-"""A smaller crop is enlarged to this, so that the outline stays a thin line."""
+MIN_PIXELS = 300 * 300
+"""A smaller crop is enlarged to this, so that the outline stays a thin line, but not past MAX_SIDE."""
+MAX_SIDE = 1024
 PORTRAIT_PADDING = 0.15
 
 
@@ -89,7 +90,9 @@ def _crops(source: Source, store: Store, settings: CropSettings, items: list[Ite
         if not settings.enabled:
             return Shot(frames, track, frames, max_pixels=settings.max_pixels)
         window = merged_window((track.box(frame, clip.size) for frame in span), padding, clip.size)
-        return Shot(frames, track, frames if outlined else (), window, settings.max_pixels, MIN_SIDE)
+        short, long = sorted((window[2] - window[0], window[3] - window[1]))
+        min_side = round(math.sqrt(MIN_PIXELS * long / short))
+        return Shot(frames, track, frames if outlined else (), window, settings.max_pixels, min(min_side, MAX_SIDE))
 
     shots = []
     for item in items:

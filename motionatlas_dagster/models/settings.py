@@ -57,9 +57,13 @@ class RemoteOptions(Section):
 
 class ModelSettings(Section):
     captioner: Name = LOCAL_VISION
+    """Sees frames, and writes captions."""
     referee: Name = LOCAL_VISION
+    """Sees frames, and settles conflicts."""
     editor: Name = LOCAL_ENTAILMENT
+    """Reads text: compares captions and writes narratives."""
     judge: Name = LOCAL_ENTAILMENT
+    """Reads text: answers a checklist from a caption."""
     concurrency: int = Field(
         default=16,
         ge=1,
@@ -67,6 +71,7 @@ class ModelSettings(Section):
         description="Calls in flight to each remote model, at most. It falls while the provider answers 429.",
     )
     requests_per_minute: float | None = Field(default=None, gt=0)
+    """For one model in one process."""
     tokens_per_minute: float | None = Field(
         default=None, gt=0, description="Input and output together. Each rate holds for one model in one process."
     )
@@ -74,6 +79,7 @@ class ModelSettings(Section):
         default=8192, ge=1, description="For remote models, reasoning included. Raising it keeps every stored reply."
     )
     timeout_seconds: float = Field(default=300, gt=0)
+    """For one call."""
     attempts: int = Field(default=6, ge=1, description="Tries for a call that meets a timeout or a server error.")
     reply_attempts: int = Field(
         default=3, ge=1, description="Tries for a call whose reply is unusable. Each is paid for."
@@ -94,6 +100,7 @@ class ModelSettings(Section):
         description="Send remote calls through the provider's batch API: half the price, up to a day for each round.",
     )
     batch_size: int = Field(default=10_000, ge=1, le=50_000)
+    """Requests in one batch, at most."""
     batch_poll_seconds: float = Field(default=60, gt=0, description="The longest wait between two looks at a batch.")
     remote: dict[str, RemoteOptions] = Field(default_factory=dict, description="By model name.")
     local: LocalSettings = LocalSettings.model_validate({})
@@ -103,7 +110,9 @@ class BudgetSettings(Section):
     """Limits on all that the workspace has ever sent to remote models, by any run."""
 
     max_calls: int | None = Field(default=None, ge=0)
+    """Remote calls that the workspace may ever send."""
     max_usd: float | None = Field(default=None, ge=0)
+    """Dollars that the workspace may ever spend. It needs `prices`."""
 
 
 class Price(Section):

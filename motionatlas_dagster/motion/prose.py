@@ -18,9 +18,13 @@ _CAMERA = {
 _TIMES = {"1": "once", "2": "twice", "3": "three times", "4": "four times", "5": "five times"}
 
 
-def describe(measured: Mapping[str, str], subject: str) -> list[str]:
-    """Present-tense sentences for one span, in the order in which things happen. `subject` is singular."""
-    first, second = _entry(measured) + _travel(measured), _interruptions(measured) + _ending(measured)
+def describe(measured: Mapping[str, str], subject: str, before: Mapping[str, str] | None = None) -> list[str]:
+    """Present-tense sentences for one span, in the order in which things happen. `subject` is singular.
+
+    `before` is the span that ends where this one starts: a stop or a turn on their border belongs to neither alone.
+    """
+    start = _entry(measured) if before is None or "enters" in measured else _change(before, measured)
+    first, second = start + _travel(measured), _interruptions(measured) + _ending(measured)
     # No pronoun fits every subject, so a short account is one sentence and a long one names the subject twice.
     groups = [first + second] if len(first + second) <= 3 else [first, second]
     sentences = [f"{subject[:1].upper()}{subject[1:]} {_joined(clauses)}." for clauses in groups if clauses]
@@ -33,6 +37,17 @@ def _entry(measured: Mapping[str, str]) -> list[str]:
     if edge := measured.get("enters"):
         return [f"comes into view from the {edge}"]
     return [f"starts {_PLACES[measured['start_place']]}"] if _changes_place(measured) else []
+
+
+def _change(before: Mapping[str, str], measured: Mapping[str, str]) -> list[str]:
+    def ways(span: Mapping[str, str]) -> dict[str, str]:
+        return {name: span[name] for name in ("horizontal", "vertical", "depth") if span.get(name, "none") != "none"}
+
+    went, goes = ways(before), ways(measured)
+    if went and not goes and measured.get("horizontal") == measured.get("vertical") == "none":
+        return ["comes to a stop"] if before.get("stops", "0") == measured.get("reversals", "0") == "0" else []
+    # The top of a jump, where travel goes on sideways, is no turning back.
+    return ["turns back"] if went and went.keys() == goes.keys() and not went.items() & goes.items() else []
 
 
 def _travel(measured: Mapping[str, str]) -> list[str]:

@@ -19,6 +19,7 @@ class TrackSettings(Section):
     fps: float = Field(8.0, gt=0)
     """About this many frames a second get a mask. The model was trained on masks at 6 a second."""
     device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+    """`auto` is the GPU where there is one."""
 
     @property
     def identity(self) -> str:

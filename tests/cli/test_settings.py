@@ -92,3 +92,10 @@ def test_sql_gives_plain_json_and_names_a_mistake(home):
     rows = Command(home).sql("SELECT 1.5 AS a, 2 AS a, 'nan'::DOUBLE AS b, [1.5] AS c, DATE '2026-01-02' AS d")
     assert rows == [{"a": 1.5, "a_1": 2, "b": None, "c": [1.5], "d": "2026-01-02"}]
     assert "narratives" in Command(home)("sql", "FROM narative", code=2).err
+
+
+def test_settings_lists_the_values_in_force_and_explains_every_one(home):
+    rows = [line.split(maxsplit=2) for line in Command(home)("settings", "toys", "--preset", "paper").out.splitlines()]
+    values = {name: value for name, value, *_ in rows}
+    assert (values["crop.padding"], values["filter.threshold"], values["filter.score"]) == ("0.3", "2.0", '"paper"')
+    assert [row[0] for row in rows if len(row) < 3] == []
