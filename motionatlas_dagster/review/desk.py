@@ -58,13 +58,15 @@ class Desk:
         self, show: Show = "all", kind: Kind | None = None, search: str = "", after: int = -1
     ) -> dict[str, Any]:
         """A page of lines that rank after `after`, and how many match in all."""
+        total, lines = 0, list[dict[str, Any]]()
         with self._changing:
             if after < 0:
                 self._worklist.refresh()
-            found = list(self._worklist.matching(show, kind, search))
-        later = [(rank, line) for rank, line in found if rank > after]
-        lines = [asdict(line) | {"rank": rank} for rank, line in later[:PAGE]]
-        return {"total": len(found), "lines": lines, "more": len(later) > PAGE}
+            for rank, line in self._worklist.matching(show, kind, search):
+                total += 1
+                if rank > after and len(lines) <= PAGE:
+                    lines.append(asdict(line) | {"rank": rank})
+        return {"total": total, "lines": lines[:PAGE], "more": len(lines) > PAGE}
 
     def entity(self, source: str, entity_id: str) -> dict[str, Any]:
         line, shelf = self._line(source, entity_id), Shelf(self._tables, source)
