@@ -42,6 +42,7 @@ class Pending:
     ) -> None:
         self.stage, self.tables, self._only, self._retry_rejected = stage, tables, only, retry_rejected
         self.fingerprint = {part: digest(value) for part, value in stage.fingerprint.items()}
+        self._count: int | None = None
         self.last = tables.manifest(stage.name, partition)
         self._required = list(dict.fromkeys(table.stage for table in stage.needs))
         self._upstream: dict[str, Manifest] = {}
@@ -69,7 +70,9 @@ class Pending:
 
     def count(self) -> int:
         """How many calls of `work` are due."""
-        return sum(len(self.plan(number).due) for number in self.dirty)
+        if self._count is None:
+            self._count = sum(len(self.plan(number).due) for number in self.dirty)
+        return self._count
 
     def upstream(self, stage: str, number: int) -> Shard | None:
         return self._upstream[stage].shards.get(number) if stage in self._upstream else None
