@@ -15,12 +15,16 @@ LOCK_TAG = "motionatlas/lock"
 CONFIG = """\
 telemetry:
   enabled: false
+nux:
+  enabled: false
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
 concurrency:
   runs:
     max_concurrent_runs: 2
+python_logs:
+  python_log_level: INFO
 run_monitoring:
   enabled: true
 """

@@ -15,6 +15,8 @@ from motionatlas_dagster.models.gateway import Model
 
 LIKELY = 0.5
 SAYS_NOTHING = "is moving around in motion"
+AT_REST = re.compile(r"\bis (?:standing|sitting|lying|resting|parked|stationary|static|still|placed|positioned|not)\b")
+"""A small model sees each picture alone, and so takes much that travels for something at rest."""
 
 # An entailment model cannot write, so the distractor is an everyday action that neither claim names.
 OTHER_ACTIONS = (
@@ -65,12 +67,14 @@ class EntailmentEditor:
         for event in brief.events:
             facts = [fact for fact in brief.facts if fact.event_index == event.event_index]
             said = [Draft(fact.text, (fact,)) for fact in facts if fact.position is None and fact not in cameras]
+            path = [claim for draft in said for claim in motion_claims(draft.text, brief.subject)]
+            travels = any(claim.value != "none" for claim in path)
             for fact in (fact for fact in facts if fact.position is not None):
                 # These models are blind to direction, so where there are measurements, they alone speak of it.
                 claims = motion_claims(fact.text, brief.subject) if brief.evidence else []
                 text = strike(fact.text, claims, brief.subject) if claims else fact.text
-                vague = bool(said) and repeats(text, f"{brief.subject} {SAYS_NOTHING}")
-                if text and not vague and not any(repeats(text, earlier) for earlier in seen):
+                idle = travels and (repeats(text, f"{brief.subject} {SAYS_NOTHING}") or AT_REST.search(text))
+                if text and not idle and not any(repeats(text, earlier) for earlier in seen):
                     seen.append(text)
                     said.append(Draft(text, (fact,)))
             said += [Draft(fact.text, (fact,)) for fact in facts if fact in cameras and not steady]

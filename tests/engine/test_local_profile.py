@@ -107,6 +107,7 @@ def test_the_narrative_joins_what_was_measured_with_what_was_seen():
         told = describe(span, "the red ball", spans[index - 1] if index else None)
         facts += [EventSentenceRow("ball", index, text, "measurement", None) for text in told]
         facts.append(EventSentenceRow("ball", index, seen[index], "both", 0))
+    facts.append(EventSentenceRow("ball", 0, "The red ball is sitting on a lawn.", "verdict", 1))
     events = [EventRow("ball", index, index, index + 1, index, index + 1) for index in range(3)]
     drafts = EntailmentEditor(None).synthesise(
         Brief("the red ball", events, facts, "The setting is a park.", ["It moves."])
