@@ -84,7 +84,7 @@ def motionatlas(*words: str) -> None:
 def run_the_sensor(workspace: Workspace) -> None:
     """One tick, and the runs that it asks for, as the daemon would launch them."""
     with open_instance(workspace) as instance:
-        tick = new_checkpoints.evaluate_tick(dg.build_sensor_context(instance, definitions=defs))
+        tick = new_checkpoints.evaluate_tick(dg.build_sensor_context(instance_ref=instance.get_ref(), definitions=defs))
         for addition in tick.dynamic_partitions_requests:
             instance.add_dynamic_partitions(addition.partitions_def_name, addition.partition_keys)
         for request in tick.run_requests:

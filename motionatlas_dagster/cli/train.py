@@ -30,10 +30,9 @@ def train(
     from motionatlas_dagster.assets.training import checkpoints, training_mixture
     from motionatlas_dagster.cli.launch import launch, refresh_warehouse
     from motionatlas_dagster.context import Run
-    from motionatlas_dagster.settings import Overrides, check_name
+    from motionatlas_dagster.settings import Overrides, Settings, check_name
     from motionatlas_dagster.training.card import read_card
     from motionatlas_dagster.training.checkpoints import checked_tuning
-    from motionatlas_dagster.training.recipe import Recipe
     from motionatlas_dagster.training.tables import MIXTURE_SETS
     from motionatlas_dagster.training.watch import checkpoints_folder
     from motionatlas_dagster.workspace import Workspace
@@ -42,7 +41,7 @@ def train(
         raise InputError(f"--until {until}: give training_mixture, checkpoints or checkpoint_gains")
     workspace, own = Workspace.from_environment(), f'recipes."{check_name(recipe, "recipe")}".'
     changes = [*([f"preset={preset}"] if preset else []), *(assignments or ())]
-    changes = [own * (text.split("=")[0].split(".")[0].strip() in Recipe.model_fields) + text for text in changes]
+    changes = [own * (text.split("=")[0].split(".")[0].strip() not in Settings.model_fields) + text for text in changes]
     with progress_bars() as progress, Run(workspace, Overrides(assignments=tuple(changes)), progress=progress) as run:
         context, mixing_only = run.context({"recipe": recipe}), until == "training_mixture"
         context.prompts.check()

@@ -57,7 +57,7 @@ def _base_of(own: Evaluation) -> Evaluation | None:
     if not (named := named or own.context.settings.checkpoints.base):
         return None
     beside = workspace.home / Path(named.removeprefix("local:")).expanduser()
-    is_key = ":" in named or (checkpoints_folder(workspace) / named).is_dir()
+    is_key = ":" in named or "/" not in named
     base = checkpoint_key(workspace, str(beside) if beside.is_dir() else named if is_key else f"local:{named}")
     return None if base == key else Evaluation.of(own.context.run, base, own.context.partition["benchmark"])
 
