@@ -8,7 +8,6 @@ import duckdb
 from motionatlas_dagster import catalog
 from motionatlas_dagster.assets.factory import as_failure
 from motionatlas_dagster.assets.previews import ROWS, markdown_table
-from motionatlas_dagster.engine.tables import TABLES as ENGINE_TABLES
 from motionatlas_dagster.store import warehouse
 from motionatlas_dagster.store.sql_models import SqlFile, sql_models, sql_tests
 
@@ -35,7 +34,7 @@ def _check_spec(test: SqlFile) -> dg.AssetCheckSpec:
     specs=[
         dg.AssetSpec(
             FILE,
-            deps=sorted({table.stage for table in ENGINE_TABLES}),
+            deps=["caption_dataset", "mcq_checklists", "benchmark_scores"],
             description="A DuckDB file of every table, with the rejections, failures and calls of every stage.",
             group_name="sql_staging",
             kinds={"duckdb"},
