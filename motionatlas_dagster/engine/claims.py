@@ -9,10 +9,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from motionatlas_dagster.engine.claims_clauses import plain, predicates
-from motionatlas_dagster.engine.claims_phrases import Mention, mentions
+from motionatlas_dagster.engine.claims_phrases import Mention, bare_travel, mentions
 from motionatlas_dagster.engine.claims_references import Predicate
 from motionatlas_dagster.engine.claims_strike import without
 from motionatlas_dagster.engine.claims_subjects import Entity
+from motionatlas_dagster.engine.claims_words import RIGID
 
 # No caption has a sentence this long, and reading one takes more than linear time.
 _MAX_SENTENCE = 2000
@@ -40,8 +41,18 @@ def motion_claims(sentence: str, subject: str = "") -> list[Claim]:
 
 
 def contradicted(sentence: str, measured: Mapping[str, str], subject: str = "") -> list[Claim]:
-    found, _ = _read(sentence, subject)
+    """Beside those of `motion_claims`: "is driving", said of a thing at rest, as the value "some" on each axis."""
+    found, clauses = _read(sentence, subject)
     for_a_while = bool(_FOR_A_WHILE.search(plain(sentence)))
+    at_rest = all(measured.get(axis) == "none" for axis in _AXES) and measured.get("reversals") == "0"
+    says_only_that = len(clauses) == 1 and not found and not for_a_while and Entity(subject).head in RIGID
+    if (
+        at_rest
+        and says_only_that
+        and not _some(measured, "stops")
+        and (span := bare_travel(plain(sentence), clauses[0]))
+    ):
+        return [Claim(axis, "some", sentence[slice(*span)]) for axis in _AXES]
     return _claims(sentence, [each for each in found if _refuted(each, found, measured, for_a_while)])
 
 

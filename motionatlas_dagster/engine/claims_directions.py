@@ -60,8 +60,10 @@ _TO_AND_FRO = re.compile(
     r"|(?:up|down)(?:wards?)? (?:and|or) (?:up|down))"
 )
 _FILLER = re.compile(
-    rf"(?!in an? (?:\w+ )?(?:circle|loop|arc|spiral))(?:{ADVERB}|out of {PICTURE}|(?:across|along|through|over|down|up|on|in|at|within) {THING}"
-    r"|away(?! from)|off|across|along|(?:a few|a|one|two|three|several|a couple of) (?:\w+ )?(?:steps?|paces?|distance|met(?:er|re)s?)"
+    rf"(?!in an? (?:\w+ )?(?:circle|loop|arc|spiral))(?:{ADVERB}|out of {PICTURE}"
+    rf"|(?:across|along|through|over|down|up|on|in|at|within) {THING}"
+    r"|away(?! from)|off|across|along"
+    r"|(?:a few|a|one|two|three|several|a couple of) (?:\w+ )?(?:steps?|paces?|distance|met(?:er|re)s?)"
     rf"|in (?:a straight line|unison)|{_TO} (?:his|her|its|their) (?:own )?(?:left|right))(?![\w'-])"
 )
 _LINK = re.compile(r" *(?:[,(] *)?(?:(?:and|then) +)*")

@@ -50,7 +50,8 @@ _SLIGHT = re.compile(r"\b(?:slight\w*|briefly|momentarily|a (?:little|bit)|subtl
 _IN_PICTURE = re.compile(rf"\b{PICTURE}\b")
 _REST = r"still|stationary|motionless|static|immobile|at rest|in (?:place|(?:the same|one) (?:place|spot|position))"
 _STILL = re.compile(
-    rf"(?:(?:stand|stood|sit|sat|stay|remain|hold|keep|lie|rest|hover)\w* (?:\w+ly )?(?:{_REST}|put|parked|where \w+ is)"
+    rf"(?:(?:stand|stood|sit|sat|stay|remain|hold|keep|lie|rest|hover)\w* (?:\w+ly )?"
+    rf"(?:{_REST}|put|parked|where \w+ is)"
     rf"|stationary|motionless|immobile|at rest|parked){ENDS}(?! (?:in|within|on) {PICTURE})"
     rf"|(?:still|(?:does not|doesn't|did not|not) mov(?:e|ing)(?: at all)?)(?= *(?:$|[^\w -])| (?:{JOINS})\b)"
 )
@@ -80,6 +81,7 @@ _VERB = re.compile(
     r"(?:mak\w+|made) (?:its|his|her|their) way|(?P<steps>(?:tak\w+|took) (?:[\w-]+ ){1,3}?(?:steps?|strides?))\b"
     r"|continu\w+ (?:its|his|her) (?:path|way|movement|motion|journey)|(?:mov|walk|go|run)\w* over(?= to)|[a-z]+\b"
 )
+_UNDER_WAY = re.compile(rf"(?:is )?(?:in motion|(?:mov|driv)(?:es|ing)|(?:travel|roll)(?:s|l?ing)){ENDS}(?! in place)")
 _CARRIED = re.compile(rf" (?!(?:\w+ ){{1,2}}(?:ball|puck)\b)(?:{THING}|(?:his|her) {NOUN})")
 _CAMERA_STILL = re.compile(
     rf"(?:(?:stay|remain|hold|keep)\w* (?:\w+ly )?)?(?:static|steady|fixed(?! on))\b|{_STILL.pattern}"
@@ -104,15 +106,21 @@ def mentions(text: str, predicate: Predicate) -> list[Mention]:
     return [replace(each, slight=slight, in_picture=in_picture) for each in found]
 
 
+def bare_travel(text: str, predicate: Predicate) -> tuple[int, int] | None:
+    """Where the predicate says that the entity is under way, in no stated direction."""
+    match = _UNDER_WAY.match(text, predicate.verb_start)
+    return match.span() if match and predicate.actor == "entity" and not _SLIGHT.search(text) else None
+
+
 def _camera(text: str, position: int, predicate: Predicate) -> Iterator[Mention]:
     if match := _CAMERA_STILL.match(text, position):
         yield Mention("camera", "still", *match.span(), predicate, match[0], in_verb=True)
     elif match := _CAMERA_ZOOM.match(text, position):
         yield Mention("camera", f"zoom_{match[1]}", *match.span(), predicate, match[0], in_verb=True)
     elif match := _CAMERA_MOVE.match(text, position):
-        for attribute, *claim in directions(text, match.end(), match[1]):
+        for attribute, value, start, end in directions(text, match.end(), match[1]):
             if attribute in {"horizontal", "vertical"}:
-                yield replace(Mention(attribute, *claim, predicate, match[1]), attribute="camera")
+                yield Mention("camera", value, start, end, predicate, match[1])
 
 
 def _entity(text: str, position: int, predicate: Predicate) -> Iterator[Mention]:

@@ -48,8 +48,13 @@ def _without_predicate(sentence: str, mention: Mention, mentions: list[Mention],
     joiner = text[gone.joiner_start : gone.start]
     after_opening_clause = gone.subject and joiner.strip() == ","
     if has_earlier and not after_opening_clause:
-        if is_last:
-            return _join(sentence[: gone.joiner_start], sentence[end:] or ".")
+        if is_last and "because" not in joiner:
+            kept, before = sentence[: gone.joiner_start], predicates[predicates.index(gone) - 1]
+            # "Runs, turns, and speeds up" leaves "runs and turns".
+            in_a_list = "and" in joiner and text[before.joiner_start : before.start] == ", " and not before.subject
+            if in_a_list and not re.match(r"(?:\w+ly )?\w+ing\b", text[before.verb_start :]):
+                kept = f"{kept[: before.joiner_start]} and {kept[before.start :]}"
+            return _join(kept, sentence[end:] or ".")
         if not gone.subject and following and following.joiner_start == end:
             between_commas = joiner.strip() == "," and text[gone.verb_start : end].split()[0].endswith("ing")
             keep = " " + sentence[end:].lstrip(", ") if between_commas and tail.startswith(", and") else sentence[end:]

@@ -36,6 +36,8 @@ def is_finite(words: Sequence[str], index: int) -> bool:
     after = words[index + 1] if index + 1 < len(words) else ""
     if word in known.AUXILIARIES:
         return True
+    if word.endswith("ed") and after == "by":
+        return False
     if before in known.DETERMINERS or before in known.PREPOSITIONS or before.endswith("'s") or word.endswith("ing"):
         return False
     if before in known.ADJECTIVES - {"light"} and word not in known.VERBS:

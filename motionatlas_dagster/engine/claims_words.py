@@ -109,6 +109,8 @@ ANIMALS = _words("""
     animal creature dog puppy cat kitten horse cow sheep goat bird duck swan fish bear elephant monkey rabbit deer
     lion tiger camel zebra giraffe panda turtle pig
 """)
+# These have no limbs, so to say that one moves is to say that it travels.
+RIGID = _words("car sedan suv hatchback truck bus van taxi jeep train tram boat ball balloon box")
 # Nouns in one group may name the same thing.
 SYNONYMS = (
     _words("car sedan suv hatchback automobile taxi jeep"),

@@ -151,7 +151,9 @@ def costs(tables: Tables, sources: Sequence[str]) -> list[Cost]:
                     totals[group].update(replies=1, input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
                     so_far = dollars.get(group, 0.0)
                     dollars[group] = None if so_far is None or reply.usd is None else so_far + reply.usd
-    found = [Cost(*group, **counts, usd=dollars[group]) for group, counts in totals.items()]
+    found = [
+        Cost(*group, n["replies"], n["input_tokens"], n["output_tokens"], dollars[group]) for group, n in totals.items()
+    ]
     return sorted(found, key=lambda cost: (-(cost.usd or 0), -cost.input_tokens - cost.output_tokens))
 
 

@@ -20,6 +20,24 @@ def test_every_case_is_read_as_labelled():
     assert {case.sentence: found_in(case) for case in CASES if found_in(case) != case.claims} == {}
 
 
+@pytest.mark.parametrize(
+    ("subject", "sentence", "facts", "is_wrong"),
+    [
+        ("the blue car", "The car is in motion on a road.", "", True),
+        ("the blue car", "It is driving down the street.", "", True),
+        ("the blue car", "The car is driving.", "depth=nearer", False),
+        ("the blue car", "The car is driving.", "reversals=2", False),
+        ("the blue car", "The car moves slightly.", "", False),
+        ("the blue car", "A bus is driving.", "", False),
+        ("the red ball", "The ball is rolling in place.", "", False),
+        ("the dancer", "The dancer is moving.", "", False),
+    ],
+)
+def test_a_thing_with_no_limbs_that_is_at_rest_is_not_under_way(subject, sentence, facts, is_wrong):
+    wrong = contradicted(sentence, measured(f"horizontal=none vertical=none depth=none reversals=0 {facts}"), subject)
+    assert strike(sentence, wrong, subject) == ("" if is_wrong else sentence)
+
+
 def test_a_phrase_is_quoted_as_it_was_written():
     assert motion_claims("He Walks To The LEFT.") == [Claim("horizontal", "left", "To The LEFT")]
     assert motion_claims("The İzmir bus moves to the left.", "bus")[0].phrase == "to the left"
@@ -122,6 +140,8 @@ def test_only_what_was_measured_is_confirmed(sentence, facts, right):
         ("Moving to the left, he waves.", "left", "He waves."),
         ("He steps to his right (the viewer's left).", "left", ""),
         ("The man stands still.", "none", ""),
+        ("He crouches, pushes off, and accelerates to the left.", "faster", "He crouches and pushes off."),
+        ("The car, followed by a bus, moves to the left.", "left", ""),
         ("There is a red ball moving to the left.", "left", ""),
     ],
 )

@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from motionatlas_dagster.engine.tables import ENTITIES
+from motionatlas_dagster.media.track import Region, Track
 from motionatlas_dagster.review import desk
+from motionatlas_dagster.review.playback import reel
 from tests.command import Command
 from tests.engine.clips import SIDE
 from tests.review.conftest import FOLDER_TOY
@@ -108,3 +111,14 @@ def test_the_command_explains_why_it_cannot_start(home, tmp_path):
     assert "no source is called other" in home.command("review", "other", code=2).err
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "already in use" in home.command("review", "--port", taken.getsockname()[1], code=2).err
+
+
+@pytest.mark.parametrize(
+    ("annotated", "most", "played"), [([1, 10], 20, 12), ([1, 10], 4, 4), (range(0, 12, 2), 20, 6)]
+)
+def test_a_sparse_track_keeps_its_outlines_and_a_dense_one_does_not_flicker(built, annotated, most, played):
+    entity = next(row for row in built.rows(ENTITIES) if row.entity_id == "toy0")
+    size = entity.width, entity.height
+    track = Track(size, {frame: Region.from_xyxy((10, 10, 40, 40), size) for frame in annotated})
+    frames = reel(built.workspace.source("toys"), entity, track, (0, 12), most, 10**6).frames
+    assert (len(frames), set(annotated) <= set(frames)) == (played, True)
