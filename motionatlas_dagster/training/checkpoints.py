@@ -30,6 +30,7 @@ def checked_tuning(context: Context) -> tuple[Tuning, list[str]]:
     tuning = recipe_of(context).tuning()
     if name == NARRATIVES_KEY or names.look_up(workspace, "checkpoints", name):
         raise InputError(f"recipe {name}: that name already stands for something that was scored; choose another")
+    workspace.checkpoints.pull(name)
     refuse_foreign(checkpoints_folder(workspace) / name)
     written = tuning.base.removeprefix("local:")
     folder = (workspace.home / Path(written).expanduser()).resolve()
@@ -61,6 +62,7 @@ def train_recipe(context: Context, environment: Mapping[str, str] | None = None)
         fingerprint = digest(VERSION, base_versions, tuning.model_dump(exclude={"base", *HOW_IT_RUNS}), shown)
         checkpoint = checkpoints_folder(workspace) / name
         if (card := read_card(checkpoint)) and card.fingerprint == fingerprint:
+            workspace.checkpoints.push(name)
             return card, False
         recipe = recipe_of(context)
         job = Job(
@@ -81,6 +83,7 @@ def train_recipe(context: Context, environment: Mapping[str, str] | None = None)
         )
         job.write(context.tables.store, splits["train"], splits["validation"])
         card = run_trainer(job, environment, lambda *steps: context.run.progress("training", context.partition, *steps))
+        workspace.checkpoints.push(name)
         for abandoned in set(job.folder.parent.iterdir()) - {job.folder}:
             shutil.rmtree(abandoned, ignore_errors=True)
         return card, True

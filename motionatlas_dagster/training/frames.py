@@ -83,8 +83,10 @@ class Renderer:
         try:
             if media is None and not records[0].embedded:
                 raise InputError(f"missing media: {name}. Set the data set's `media` to where that path starts")
-            is_video = media is not None and records[0].video
-            yield from list(self._of_video(media, name, records) if is_video else self._of_image(media, name, records))
+            if media and records[0].video:
+                yield from list(self._of_video(media, name, records))
+            else:
+                yield from list(self._of_image(media, name, records))
         except InputError as error:
             yield from (Rejection(record.place, str(error)) for record in records)
 

@@ -1,7 +1,7 @@
 """Join a recipe's data sets, keep the benchmarks out, and draw one epoch."""
 
 import random
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -92,7 +92,8 @@ def mix(recipe: Recipe, sets: dict[str, Prepared], known: Lookalikes) -> Iterato
         wanted = round(total * weights.get(name, 0) / sum(weights.values()))
         drawn = _draw(train[name], wanted, recipe.shuffle_captions, random.Random(seed_from(recipe.seed, name)))
         validation = [replace(row, split="validation") for video, row in pool.rows if video in held_out]
-        yield from (*drawn, *validation, *pool.unusable, *pool.leaked)
+        yield from drawn + validation
+        yield from pool.unusable + pool.leaked
         counts = len(pool.rows), len(pool.unusable), len(pool.leaked), wanted, len(validation)
         yield MixtureSet(name, sets[name].manifest.version, *counts)
 
@@ -108,7 +109,7 @@ def _pool(recipe: Recipe, name: str, prepared: Prepared, known: Lookalikes) -> _
         if twin := known.match(likeness):
             pool.leaked.append(Rejection(example_id, f"{example.video} shows {twin}"))
         else:
-            row = MixtureRow(**vars(example) | {"example_id": example_id}, dataset=name, split="train", copies=1)
+            row = MixtureRow(**vars(replace(example, example_id=example_id)), dataset=name, split="train", copies=1)
             pool.rows.append((likeness.media_hash, row))
     if not pool.rows:
         dropped = [*pool.leaked, *pool.unusable]
@@ -122,9 +123,7 @@ def _pool(recipe: Recipe, name: str, prepared: Prepared, known: Lookalikes) -> _
 
 def _held_out(videos: list[str], recipe: Recipe) -> set[str]:
     """Whole videos, told by content, so that none is trained on under another set's name."""
-    counts: dict[str, int] = defaultdict(int)
-    for video in videos:
-        counts[video] += 1
+    counts = Counter(videos)
     room, held_out = min(MAX_VALIDATION, int(recipe.validation_share * len(videos))), set()
     for video in sorted(counts, key=lambda video: digest(recipe.seed, video)):
         if counts[video] <= room:

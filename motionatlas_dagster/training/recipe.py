@@ -56,9 +56,10 @@ class Recipe(Tuning):
     def view_over(self, scoring: View) -> View:
         """A model is taught as it will be tested, unless the recipe says otherwise."""
         view = scoring.model_dump(include=set(View.model_fields)) | self.view.model_dump(exclude_unset=True)
-        return View(**view | ({"grounding": "none"} if self.ablation == "region_detail" else {}))
+        return View.model_validate(view | ({"grounding": "none"} if self.ablation == "region_detail" else {}))
 
 
 class CheckpointSettings(Section):
+    folder: str = Field("checkpoints", min_length=1, description="A folder, from the workspace, or an s3:// URL.")
     base: str | None = Field(None, description="What a checkpoint is compared with if it names no base itself.")
     settle_seconds: float = Field(30, ge=0, description="A checkpoint is scored once no file of it is this new.")

@@ -17,7 +17,8 @@ from motionatlas_dagster.errors import InputError, RunStopped
 from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.models.local_files import content_hash, find_model
 from motionatlas_dagster.models.local_layout import Layout
-from motionatlas_dagster.models.local_weights import choose_device, computes_bfloat16, load_model, load_processor
+from motionatlas_dagster.models.local_weights import load_model, load_processor
+from motionatlas_dagster.training.arguments import arguments_for
 from motionatlas_dagster.training.card import Card, Point, publish, read_card, staging
 from motionatlas_dagster.training.collation import Collator
 from motionatlas_dagster.training.features import FeatureCache
@@ -36,7 +37,7 @@ CURVE_POINTS = 200
 
 def train(job: Job, report: Report = lambda *_: None) -> None:
     """Go on from the job's last whole state, if it has one, and publish the checkpoint."""
-    arguments = _arguments(job)
+    arguments = arguments_for(job)
     with ExitStack() as held:
         # A trainer whose parent was killed may still be at this job.
         with arguments.main_process_first(local=False):
@@ -115,51 +116,6 @@ def _train(job: Job, arguments: Any, report: Report) -> None:
         )
         publish(card, job.checkpoint)
         shutil.rmtree(states, ignore_errors=True)
-
-
-def _arguments(job: Job) -> Any:
-    tuning = job.tuning
-    device = choose_device(tuning.device)
-    arguments = partial(
-        transformers.TrainingArguments,
-        output_dir=str(job.folder / "states"),
-        use_cpu=device.type == "cpu",
-        bf16=tuning.bf16 and computes_bfloat16(device),
-        per_device_train_batch_size=tuning.micro_batch,
-        per_device_eval_batch_size=tuning.micro_batch,
-        learning_rate=tuning.learning_rate,
-        lr_scheduler_type=tuning.schedule,
-        warmup_steps=tuning.warmup,
-        weight_decay=tuning.weight_decay,
-        max_grad_norm=tuning.gradient_clip,
-        seed=tuning.seed,
-        train_sampling_strategy="sequential",
-        save_steps=tuning.save_every,
-        eval_steps=tuning.save_every,
-        save_total_limit=2,
-        prediction_loss_only=True,
-        label_names=["labels"],
-        remove_unused_columns=False,
-        logging_nan_inf_filter=False,
-        disable_tqdm=True,
-        report_to=[],
-        dataloader_num_workers=tuning.loader_workers,
-        dataloader_pin_memory=device.type == "cuda",
-        ddp_find_unused_parameters=tuning.vision == "trained",
-        # Processes wait for each other while features are cached.
-        ddp_timeout=24 * 3600,
-    )
-    world = arguments().world_size
-    accumulation, rest = divmod(tuning.batch_size, tuning.micro_batch * world)
-    if rest:
-        raise InputError(f"recipe {job.name}: batch_size is no multiple of micro_batch times {world} processes")
-    sharded = tuning.fsdp and world > 1 and device.type == "cuda"
-    return arguments(
-        gradient_accumulation_steps=accumulation,
-        activation_checkpointing=tuning.gradient_checkpointing and not sharded,
-        fsdp=sharded or None,
-        fsdp_config={"activation_checkpointing": tuning.gradient_checkpointing} if sharded else None,
-    )
 
 
 def _token_weights(layout: Layout, tuning: Tuning, vocabulary: int) -> torch.Tensor:

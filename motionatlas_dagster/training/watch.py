@@ -18,14 +18,14 @@ class Survey:
 
 
 def checkpoints_folder(workspace: Workspace) -> Path:
-    return workspace.home / "checkpoints"
+    return workspace.checkpoints.folder
 
 
 def survey(workspace: Workspace) -> Survey:
     found, settle = Survey(), workspace.settings().checkpoints.settle_seconds
-    for folder in sorted(checkpoints_folder(workspace).glob("[!.]*/")):
+    for folder in map(checkpoints_folder(workspace).joinpath, workspace.checkpoints.names()):
         try:
-            if reason := _unfit(workspace, folder.name) or _unsettled(folder, settle) or lacking(folder):
+            if reason := _unfit(workspace, folder.name) or _unsettled(workspace, folder, settle) or lacking(folder):
                 found.waiting[folder.name] = reason
             else:
                 found.ready[folder.name] = content_hash(folder)
@@ -42,7 +42,9 @@ def _unfit(workspace: Workspace, name: str) -> str | None:
     return None
 
 
-def _unsettled(folder: Path, seconds: float) -> str | None:
+def _unsettled(workspace: Workspace, folder: Path, seconds: float) -> str | None:
     """Whole files may yet be joined by others, or be shards of the old weights. A copy keeps mtime, not ctime."""
+    if not workspace.checkpoints.pull(folder.name, seconds):
+        return "it is still being written"
     newest = max(path.stat().st_ctime for path in (folder, *folder.iterdir()))
     return "it is still being written" if time.time() - newest < seconds else None
