@@ -5,4 +5,10 @@ SELECT
     ) END AS rank,
     *
 FROM {{ ref('stg_scores') }}
+-- A trained checkpoint's paired difference from its base model.
+LEFT JOIN (
+    SELECT benchmark, checkpoint, grounding, CAST(frames AS INTEGER) AS frames, variant, judge, roles,
+        base, gain, gain_low, gain_high
+    FROM {{ source('checkpoint_gains') }}
+) USING (benchmark, checkpoint, grounding, frames, variant, judge, roles)
 ORDER BY benchmark, judge, roles, grounding, frames, variant, rank NULLS LAST, checkpoint

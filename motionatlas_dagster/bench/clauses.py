@@ -48,7 +48,7 @@ _HAS_SUBJECT = re.compile(rf"(?:the|an?|its|his|her|their|there|one|both|{_PRONO
 _LIES = re.compile(r"\b(?:is|was|sits|stands|lies|hangs)(?: \w+(?<!ing))? (?:on|at|in|near) the\b")
 _PATH = re.compile(r"\bfrom (?:the )?(left|right)(?:-hand)?(?: side| edge)? (?:\w+ )?to (?:the )?(?!\1)(left|right)\b")
 _COMMON = re.compile(
-    r"the|an?|of|to|[io]n|at|its?|is|are|and|f?or|with|from|by|as|his|her|their|object|th(?:is|at)|all"
+    r"the|an?|of|to|[io]n|at|its?|is|are|and|f?or|with|from|by|as|his|her|their|object|s|does|do|how|wh\w+|he|she|th(?:is|at)|all"
 )
 
 
@@ -66,7 +66,8 @@ class Clause:
 @lru_cache(maxsize=256)
 def clauses_of(caption: str, subject: str) -> tuple[Clause, ...]:
     """A caption that never uses the question's name for the entity is taken to mean it by its own first subject."""
-    name = subject if with_plain_subject(caption, subject) != with_plain_subject(caption, "") else subject_of(caption)
+    is_named = with_plain_subject(caption, subject) != with_plain_subject(caption, "")
+    name = subject if is_named else subject_of(caption)
     clauses: dict[tuple[str, int], Clause] = {}
     phase = 0
     for sentence in split_sentences(caption):
@@ -91,8 +92,11 @@ def clauses_of(caption: str, subject: str) -> tuple[Clause, ...]:
 
 
 def with_plain_subject(text: str, name: str) -> str:
-    if bare := re.sub(r"^(?:the|an?) ", "", name, flags=re.IGNORECASE):
-        text = re.sub(rf"\b(?:the|an?|this) {re.escape(bare)}\b", SUBJECT, text, flags=re.IGNORECASE)
+    """For "the brown dog", also "a brown dog" and "the dog"; but "a dog" and "the white dog" may be another."""
+    if bare := re.sub(r"^(?:the|an?) ", "", name.strip(), flags=re.IGNORECASE):
+        whole = re.sub(r"\b(?:the|an?)\b", "(?:the|an?)", re.escape(bare))
+        head = re.escape(re.split(r" (?:in|with|on|at|wearing) ", bare)[0].split()[-1])
+        text = re.sub(rf"\b(?:(?:the|an?|this) {whole}|the (?:{head}|subject))\b", SUBJECT, text, flags=re.IGNORECASE)
     text = re.sub(rf"^(?:{_PRONOUN})\b(?!')", SUBJECT, text, flags=re.IGNORECASE)
     return text[:1].upper() + text[1:]
 

@@ -57,7 +57,7 @@ def checkpoint_key(workspace: Workspace, text: str) -> str:
     if not text.startswith(PROVIDERS) and path.is_file():
         return register(workspace, Contestant("captions", str(path.resolve())))
     if path.is_dir():
-        if path.resolve().parent == (workspace.home / "checkpoints").resolve() and _known(workspace, path.name):
+        if path.resolve().parent == workspace.checkpoints.folder.resolve() and _known(workspace, path.name):
             return path.name
         return register(workspace, Contestant("model", f"local:{path.resolve()}"))
     if text.startswith(PROVIDERS) or "://" in text:
@@ -76,14 +76,14 @@ def register(workspace: Workspace, contestant: Contestant) -> str:
         wish = f"captions-{path.parent.name if path.stem == 'captions' else path.stem}"
     else:
         wish = Path(contestant.target).name if contestant.target.startswith("local:") else contestant.name.split("@")[0]
-    taken = {NARRATIVES_KEY, *(folder.name for folder in (workspace.home / "checkpoints").glob("*"))}
+    taken = {NARRATIVES_KEY, *workspace.checkpoints.names()}
     return names.claim(workspace, "checkpoints", wish, [contestant.kind, contestant.target], taken)
 
 
 def contestant_of(workspace: Workspace, key: str) -> Contestant:
     if (found := _known(workspace, key)) is None:
         raise InputError(
-            f"no checkpoint is called {key}: it is not in {workspace.home / 'checkpoints'}, nor was it scored"
+            f"no checkpoint is called {key}: it is not in {workspace.checkpoints.uri('')}, nor was it scored"
         )
     return found
 
@@ -116,7 +116,9 @@ def _known(workspace: Workspace, key: str) -> Contestant | None:
         return Contestant("narratives", "")
     if record := names.look_up(workspace, "checkpoints", key):
         return Contestant(*record)
-    folder = workspace.home / "checkpoints" / key
+    folder = workspace.checkpoints.folder / key
+    if names.is_key(key):
+        workspace.checkpoints.pull(key)
     return Contestant("model", f"local:{folder}") if names.is_key(key) and folder.is_dir() else None
 
 

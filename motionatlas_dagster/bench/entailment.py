@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from motionatlas_dagster.bench.checklist import Mcq, Option
+from motionatlas_dagster.bench.checklist import Mcq
 from motionatlas_dagster.bench.clauses import Clause, clauses_of, stems_of, with_plain_subject
-from motionatlas_dagster.bench.topics import PLACES, topics_of
+from motionatlas_dagster.bench.statements import moment_of, statement_of
+from motionatlas_dagster.bench.topics import PLACES, parts_of, topics_of
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.media.picture import Picture
@@ -19,16 +20,14 @@ from motionatlas_dagster.media.picture import Picture
 if TYPE_CHECKING:
     from motionatlas_dagster.models.gateway import Model
 
-VERSION = 2
-"""Raise it with any change here, in clauses.py or in topics.py that can change a pick."""
+VERSION = 3
+"""Raise it with any change here, or in clauses.py, statements.py or topics.py, that can change a pick."""
 LIKELY = 0.5
 SURE = 0.9
 """Asked of a clause that has no word on the question's topic. On such clauses the model often guesses."""
 MOST_CLAUSES = 4
 HALTS = "The object stops."
 
-_IS_SENTENCE = re.compile(r"(?i:it|he|she|they|there|its|his|her|their|both) \S+|(?i:the|an?) \S+ .*\w+(?:s|ed)\b")
-_ASKS = re.compile(r"\b(?:how|what|which|where|when)\b.*?\b(?:does|do|did|is|are|was|were) (.+?)\W*$", re.IGNORECASE)
 _TRAVELS = re.compile(
     r"\b(?:mov|travel|head|go|walk|run|driv|roll|slid|glid|drift|fl[yi])(?:e|s|es|ing|ed)?\b|wards?\b"
 )
@@ -46,8 +45,7 @@ class EntailmentJudge:
         return digest("entailment", VERSION, self.model.identity)
 
     def pick(self, caption: str, mcq: Mcq, pictures: tuple[Picture, ...] = ()) -> int:
-        values = [(index, option) for index, option in enumerate(mcq.options) if option.role == "value"]
-        options = {with_plain_subject(statement_of(mcq, option), mcq.subject): index for index, option in values}
+        options = {statement_of(mcq, each): index for index, each in enumerate(mcq.options) if each.role == "value"}
         # In a set order, so that questions which differ only by their shuffle share cached replies.
         if not (statements := sorted(options)):
             raise InputError(f"question {mcq.id} has only diagnostic options, which an entailment model cannot test")
@@ -55,78 +53,82 @@ class EntailmentJudge:
         if silent is None:
             return options[max(zip(self.model.entail(caption, statements), statements, strict=True))[1]]
         matter = frozenset().union(*map(topics_of, statements)) - {"rest"}
-        resting = [text for text in statements if topics_of(text) == {"rest"}]
+        clauses, moment = clauses_of(caption, mcq.subject), moment_of(mcq)
+        has_phases = any(clause.phase for clause in clauses) or (mcq.event_count or 0) > 1
         differs, on_topic = False, None
-        for clause, related in candidates(clauses_of(caption, mcq.subject), statements, _moment(mcq)):
+        for clause, related in _candidates(clauses, statements, mcq):
             chances = dict(zip(statements, self.model.entail(clause.text, statements), strict=True))
             # A rest during one stretch does not make a whole clip still.
-            partial = clause.timed and mcq.event_id is None and (mcq.event_count or 0) > 1
-            usable = [text for text in statements if not (partial and text in resting)] or statements
-            best = max(usable, key=lambda text: chances[text][0])
-            if chances[best][0] > (LIKELY if related else SURE):
+            partial = moment is None and mcq.event_count is not None and has_phases
+            partial &= clause.timed or bool(clause.topics & PLACES)
+            usable = [text for text in statements if _could_state(clause, text) and not (partial and _is_rest(text))]
+            best = max(usable, key=lambda text: chances[text][0], default=None)
+            if best and chances[best][0] > (LIKELY if related else SURE):
                 return options[best]
-            if resting and clause.timed and _moment(mcq) is not None and "stop" in clause.topics:
-                # "Then it halts" is how captions tell of a rest, though to the model a halt implies motion.
-                ((halts, _, _),) = self.model.entail(clause.text, [HALTS])
-                if halts > LIKELY:
-                    return options[resting[0]]
+            resting = next(filter(_is_rest, statements), None)
+            # "Then it halts" is how captions tell of a rest, though to the model a halt implies motion.
+            if (
+                resting
+                and clause.timed
+                and moment is not None
+                and "stop" in clause.topics
+                and self._holds(clause, HALTS)
+            ):
+                return options[resting]
             if clause.topics & matter:
                 on_topic = on_topic or clause
                 differs = differs or all(contradiction > LIKELY for _, _, contradiction in chances.values())
         if differs and (other := mcq.index_of("other_value")) is not None:
             return other
         if on_topic and mcq.topic and (vague := mcq.index_of("no_value")) is not None:
-            ((mentioned, _, _),) = self.model.entail(on_topic.text, [with_plain_subject(mcq.topic, mcq.subject)])
-            return vague if mentioned > LIKELY else silent
+            return vague if self._holds(on_topic, with_plain_subject(mcq.topic, mcq.subject)) else silent
         return silent
 
-
-def statement_of(mcq: Mcq, option: Option) -> str:
-    """The option as a sentence. Where the file gives none, a fragment is joined to what the question asks about."""
-    text = option.statement or option.text.strip()
-    if not option.statement and not _IS_SENTENCE.match(text):
-        asked = _ASKS.search(mcq.question)
-        text = f"{asked[1] if asked else mcq.question.rstrip('?: ')}: {text[:1].lower()}{text[1:]}"
-    return text.rstrip(".") + "."
+    def _holds(self, clause: Clause, hypothesis: str) -> bool:
+        return self.model.entail(clause.text, [hypothesis])[0][0] > LIKELY
 
 
-def candidates(clauses: Sequence[Clause], statements: Sequence[str], moment: float | None) -> list[tuple[Clause, bool]]:
-    """The clauses to read, likeliest first, each with whether it is on the options' topic.
+def _is_rest(statement: str) -> bool:
+    return topics_of(statement) == {"rest"}
 
-    `moment` runs from 0 (the first event) to 1 (the last); None is the whole clip.
-    """
-    each = [topics_of(statement) for statement in statements]
+
+def _could_state(clause: Clause, statement: str) -> bool:
+    """The model readily finds a side or a number in a clause that names none."""
+    needs = (topics_of(statement) & {"side"}) | ({"count"} if re.search(r"\b(?:twice|times)\b", statement) else set())
+    return needs <= clause.topics
+
+
+def _candidates(clauses: Sequence[Clause], statements: Sequence[str], mcq: Mcq) -> list[tuple[Clause, bool]]:
+    """The clauses to read, likeliest first, each with whether it is on the options' topic."""
+    each, moment = [topics_of(statement) for statement in statements], moment_of(mcq)
     asked, shared = frozenset().union(*each), frozenset.intersection(*each)
+    parts = frozenset.intersection(*map(parts_of, statements))
     stems = frozenset().union(*map(stems_of, statements))
+    # Questions worded by a model or a person name their moment and their object, which a caption names too.
+    setting = frozenset() if mcq.attribute and mcq.key_origin != "model" else stems_of(mcq.question) - stems
     last_phase = max((clause.phase for clause in clauses), default=0)
     ranked = []
     for position, clause in enumerate(clauses):
-        topics = clause.topics
-        of_camera = "camera" in topics
-        if ("camera" not in asked) if of_camera else ("camera" in shared):
+        topics, of_camera = clause.topics, "camera" in clause.topics
+        if (("camera" not in asked) if of_camera else ("camera" in shared)) or not parts <= parts_of(clause.text):
             continue
         # "It starts on the left" names a side, yet says nothing of which way it travels or where it ends.
         travels, other_place = _TRAVELS.search(clause.text), topics & PLACES and not topics & PLACES & asked
         if other_place and "side" in asked & topics and (asked & PLACES or not travels):
             continue
-        if shared & PLACES and not topics & PLACES and (travels or clause.timed):
+        if shared & PLACES and not topics & PLACES and (travels or clause.timed or "turn" in topics):
             continue
-        match = 2 * len(topics & shared) + len(topics & asked) + len(clause.stems & stems) / 2
-        related = match >= 1
-        aside = bool(topics & (PLACES | {"count", "cover"}) - asked)
-        if not related and (aside or not _ACTS.search(clause.text)):
+        words = len(clause.stems & stems) + len(clause.stems & setting)
+        match = 2 * len(topics & shared) + len(topics & asked) + len(parts) + words * (1 if setting else 0.5)
+        related, aside = match >= 1, words < 2 and bool(topics & (PLACES | {"count", "cover"}) - asked)
+        if not related and (aside or setting or not _ACTS.search(clause.text)):
             continue
-        distance = (
-            0.0 if moment is None or (of_camera and not clause.timed) else abs(clause.phase - moment * last_phase)
-        )
+        is_placed = moment is not None and (clause.timed or not of_camera)
+        distance = abs(clause.phase - moment * last_phase) if moment is not None and is_placed else 0.0
         if distance and distance == last_phase and (clause.timed or moment):
             continue
-        order = -match if moment is None else -position if moment > 0.5 and not last_phase else position
-        ranked.append(((aside, distance, not related, order), clause, related))
+        in_time = -position if moment and moment > 0.5 and not last_phase else position
+        # Where the words can tell which clause is meant, they outrank a count of phases.
+        rank = (distance - match, 0, in_time) if setting or moment is None else (distance, not related, in_time)
+        ranked.append(((aside, *rank), clause, related))
     return [(clause, related) for _, clause, related in sorted(ranked, key=lambda row: row[0])[:MOST_CLAUSES]]
-
-
-def _moment(mcq: Mcq) -> float | None:
-    if mcq.event_id is None or mcq.event_count is None or mcq.event_count < 2:
-        return None
-    return min(1.0, mcq.event_id / (mcq.event_count - 1))

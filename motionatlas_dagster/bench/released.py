@@ -116,7 +116,7 @@ def _mcq(row: _Question) -> Mcq:
         tuple(map(Option, row.options, roles, statements)),
         int(row.answer_index),
         row.event_id if isinstance(row.event_id, int) and row.event_id >= 0 else None,
-        **{name: value for name in _OUR_FIELDS if (value := getattr(row, name)) is not None},
+        **{"subject": row.label} | {name: value for name in _OUR_FIELDS if (value := getattr(row, name)) is not None},
     )
     if row.answer in row.options and row.options[mcq.answer_index] != row.answer:
         raise InputError(f"answer is option {row.options.index(row.answer)}, but answer_index is {mcq.answer_index}")

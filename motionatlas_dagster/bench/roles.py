@@ -12,7 +12,8 @@ _SILENT = re.compile(
     r"(?:\bnot|n['\u2019]t|\bnever) (?:\w+ly )?(?:mention|describe)|\bno (?:mention|description) of|unmentioned"
 )
 _MENTIONED_BUT = re.compile(
-    r"(?<!not )\b(?:mentions|mentioned|is described|(?:description|caption) describes)\b.*\b(?:but|without|yet|though)\b"
+    r"(?<!not )\b(?:mentions|mentioned|is described|(?:description|caption) describes)\b"
+    r".*\b(?:but|without|yet|though)\b"
 )
 _VAGUE = re.compile(
     r"unclear|indistinct|obscured|not visible|unspecified|not (?:specif|state|clear)\w*|cannot be (?:determined|told)"

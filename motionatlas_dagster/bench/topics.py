@@ -56,6 +56,15 @@ _LANDMARK = re.compile(
     r"\b(?:towards?|from|to|on|at|for|past|of|approach\w+|near\w*|fac\w+|closer) the (?:camera|lens)"
 )
 
+_PARTS = {
+    "arm": r"(?:arm|hand|palm|finger|fist|wrist|elbow|shoulder|wing)s?",
+    "leg": r"(?:leg|knee|paw|toe|heel|ankle|foreleg)s?|foot|feet|hoof|hooves",
+    "head": r"head|face|chin|neck|nose|gaze|eyes|mouth|ears?",
+    "tail": r"tail",
+}
+PART = "|".join(_PARTS.values())
+_NAMED_PART = re.compile(rf"\b(?:its|his|her|their|both|one|an?|the|s|left|right) (?:\w+ ){{0,2}}?({PART})\b")
+
 PLACES = frozenset({"enter", "exit", "start", "end"})
 
 
@@ -63,3 +72,9 @@ def topics_of(text: str) -> frozenset[str]:
     text = text.lower()
     camera = {"camera"} if _CAMERA.search(_LANDMARK.sub("", text)) else set()
     return frozenset(camera | {name for name, pattern in _PATTERNS.items() if pattern.search(text)})
+
+
+def parts_of(text: str) -> frozenset[str]:
+    """The groups of body parts that a text names. Only after a word like "its", since one also heads and faces."""
+    named = _NAMED_PART.findall(text.lower())
+    return frozenset(group for group, words in _PARTS.items() if any(re.fullmatch(words, word) for word in named))

@@ -4,7 +4,8 @@ import pytest
 
 from motionatlas_dagster.bench.checklist import DIAGNOSTIC_OPTIONS, Mcq, Option
 from motionatlas_dagster.bench.clauses import clauses_of
-from motionatlas_dagster.bench.entailment import EntailmentJudge, statement_of
+from motionatlas_dagster.bench.entailment import EntailmentJudge
+from motionatlas_dagster.bench.statements import statement_of
 
 YES, OPEN, NO = (0.98, 0.01, 0.01), (0.01, 0.98, 0.01), (0.01, 0.01, 0.98)
 WAYS = ("moves left", "moves right", "stays in place")
@@ -26,7 +27,9 @@ class WordForWord:
 
 def question(ways=WAYS, subject="the red ball", **fields):
     options = [Option(way, statement=f"{subject} {way}.") for way in ways]
-    return Mcq("q", 0, "Which way?", (*options, *DIAGNOSTIC_OPTIONS), 0, subject=subject, **fields)
+    return Mcq(
+        "q", 0, "Which way?", (*options, *DIAGNOSTIC_OPTIONS), 0, attribute="horizontal", subject=subject, **fields
+    )
 
 
 def picked(caption, mcq, model=None):
@@ -67,6 +70,14 @@ def test_a_value_unlike_any_listed_and_a_mention_without_one_are_told_apart():
     assert picked("The red ball moves sideways.", question(topic="The red ball moves sideways.")) == "no_value"
 
 
+def test_a_side_a_number_or_a_limb_is_never_found_in_a_clause_that_names_none():
+    credulous = WordForWord(YES)
+    assert picked("The camera films it.", question(WAYS[:2], "the camera"), credulous) == "not_mentioned"
+    assert picked("The red ball stops.", question(["stops twice", "stops three times"]), credulous) == "not_mentioned"
+    limbs = question(["raises its left paw", "raises its right paw"], "the dog")
+    assert picked("The dog heads left.", limbs, credulous) == "not_mentioned"
+
+
 def test_the_cost_does_not_grow_with_talk_of_scenery():
     short, long = WordForWord(), WordForWord()
     scenery = " ".join(f"The wall has {count} bricks." for count in range(200))
@@ -95,8 +106,11 @@ def test_a_clause_with_no_subject_gets_that_of_its_sentence():
 @pytest.mark.parametrize(
     ("asked", "option", "expected"),
     [
-        ("After the jump, in which direction does the rider lean?", "To the left", "the rider lean: to the left."),
-        ("How does he move?", "He steps back", "He steps back."),
+        ("After the jump, in which direction does the rider lean?", "To the left", "The rider lean to the left."),
+        ("How does the camera move?", "It pans left", "The camera pans left."),
+        ("What do her legs do?", "They swing", "Her legs swing."),
+        ("Which hand does she raise?", "Her left hand", "The object raise her left hand."),
+        ("How does he move?", "He steps back", "The object steps back."),
         ("How does he move?", "The man steps back.", "The man steps back."),
     ],
 )

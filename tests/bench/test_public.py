@@ -101,7 +101,8 @@ def test_favor_counts_a_reply_that_holds_the_answer_and_no_longer_option(workspa
 
 def test_tempcompass_uses_rules_first_and_the_judge_for_the_rest(workspace, server, tmp_path):
     folder = tmp_path / "download"
-    pieces = "Information A: {'subject': 'cat', 'action': 'sits'}\nInformation B: {'subject': 'cat', 'action': \"licks Tom's hand\"}"
+    pieces = "Information A: {'subject': 'cat', 'action': 'sits'}\n"
+    pieces += "Information B: {'subject': 'cat', 'action': \"licks Tom's hand\"}"
     asked = {"question": f"Caption it.\n{pieces}\nGenerated Caption:", "answer": "B. licks Tom's hand"}
     write_json(folder / "captioning.json", {"1": {"action": [asked] * 2}})
     write_json(folder / "yes_no.json", {"1": {"speed": [{"question": "Is it fast?", "answer": "no"}] * 3}})
