@@ -13,6 +13,7 @@ from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.models.gateway import Model, Models
 from motionatlas_dagster.prompts import Prompts
 from motionatlas_dagster.settings import Layer, Overrides, Settings
+from motionatlas_dagster.store.cluster import Cluster
 from motionatlas_dagster.store.runner import Built, Progress, Runner
 from motionatlas_dagster.store.stage import Stage
 from motionatlas_dagster.store.table import Partition
@@ -48,6 +49,8 @@ class Run:
         return self._gateways[key]
 
     def video_workers(self, settings: Settings) -> Workers:
+        if self.workers is None and settings.compute.scheduler:
+            self.workers = Cluster(settings.compute, self.workspace.home)
         if self.workers is None:
             cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
             self.workers = Processes(settings.compute.processes or cores, settings.compute.video_timeout)

@@ -25,7 +25,7 @@ from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.models.settings import BudgetSettings, ModelSettings, Price
 from motionatlas_dagster.motion.settings import MotionSettings
 from motionatlas_dagster.section import Section
-from motionatlas_dagster.store.settings import ComputeSettings
+from motionatlas_dagster.store.settings import ComputeSettings, S3Settings, StoreSettings
 from motionatlas_dagster.tracking.settings import TrackSettings
 from motionatlas_dagster.training.recipe import CheckpointSettings, Recipe
 
@@ -36,7 +36,7 @@ PRESETS: dict[str, Layer] = {"paper": {"filter": {"score": "paper"}, "measure": 
 
 class SourceSettings(Section):
     path: str = Field(
-        min_length=1, description="The dataset's folder or file. A relative path starts at the workspace."
+        min_length=1, description="The dataset's folder, file or s3:// URL. A relative path starts at the workspace."
     )
     format: str | None = Field(None, description="Its layout. Unset: recognised from its files.")
     fps: float | None = Field(None, gt=0, description="Replaces the rate that the dataset or its videos state.")
@@ -65,6 +65,8 @@ class Settings(Section):
     prices: dict[str, Price] = Field(default_factory=dict)
     """Dollars for a million tokens, by model name."""
     compute: ComputeSettings = ComputeSettings()
+    store: StoreSettings = StoreSettings()
+    s3: S3Settings = S3Settings()
 
 
 @dataclass(frozen=True)

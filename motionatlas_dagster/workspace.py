@@ -4,7 +4,7 @@ import os
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -16,15 +16,24 @@ from pydantic import ValidationError
 from motionatlas_dagster.engine.source import Source
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.settings import Layer, Overrides, Settings, SourceSettings, check_name, explain, resolve
-from motionatlas_dagster.store.blobs import FolderStore, Store, write_atomically
+from motionatlas_dagster.store.blobs import FolderStore, write_atomically, writing
+from motionatlas_dagster.store.checkpoints import Checkpoints
+from motionatlas_dagster.store.mirror import Mirror
+from motionatlas_dagster.store.s3 import Connect, S3Store, boto3_client, is_url
+from motionatlas_dagster.store.settings import S3Settings
 
 FORMAT = 1
 """The version of what a workspace holds. A change that old workspaces do not fit needs a migration."""
+LAST_STORE = "STORE"
+"""In the workspace: where its store was last time, if elsewhere."""
+PAID_FOR = ("replies", "batches", "reviews")
+"""The folders of a store that cannot be rebuilt for nothing."""
 
 
 @dataclass(frozen=True)
 class Workspace:
     home: Path
+    connect: Connect = field(default=boto3_client, compare=False)
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -44,13 +53,23 @@ class Workspace:
         return self.home / "cache"
 
     @cached_property
-    def store(self) -> Store:
-        store = FolderStore(self.home)
-        if not store.exists("FORMAT"):
-            store.write("FORMAT", f"{FORMAT}\n".encode())
-        if (found := store.read("FORMAT").decode(errors="replace").strip()) != str(FORMAT):
+    def store(self) -> FolderStore | S3Store:
+        store = self._store_at(self._places().store.url or ".", "store.url")
+        try:
+            found = store.read("FORMAT").decode(errors="replace").strip()
+        except (FileNotFoundError, NotADirectoryError):
+            self._refuse_to_start_over(store)
+            store.write("FORMAT", f"{(found := str(FORMAT))}\n".encode())
+        if found != str(FORMAT):
             raise InputError(f"{store.uri('FORMAT')}: this workspace has format {found}; this release reads {FORMAT}")
+        if store != FolderStore(self.home) and self._last_store() != store.uri(""):
+            write_atomically(self.home / LAST_STORE, store.uri("").encode())
         return store
+
+    @cached_property
+    def checkpoints(self) -> Checkpoints:
+        found = self._store_at(self._places().checkpoints.folder, "checkpoints.folder")
+        return Checkpoints(self.home / "checkpoints", found) if isinstance(found, S3Store) else Checkpoints(found.root)
 
     def settings(self, source: str | None = None, overrides: Overrides | None = None) -> Settings:
         """The settings for all sources, or for one."""
@@ -63,7 +82,13 @@ class Workspace:
                 key: value for key, value in self._table_of(source, document).items() if key in Settings.model_fields
             }
             layers.append((f"{self.settings_file}, [sources.{source}]", own))
-        return resolve(layers + (overrides or Overrides()).layers())
+        for_the_run = (overrides or Overrides()).layers()
+        settings = resolve(layers + for_the_run)
+        for origin, layer in layers[1:] + for_the_run:
+            moved = "store" in layer or "folder" in layer.get("checkpoints", ())
+            if moved or ("s3" in layer and (origin, layer) in for_the_run):
+                raise InputError(f"{origin}: where things are kept is set once, at the top of {self.settings_file}")
+        return settings
 
     def source_names(self) -> list[str]:
         return [check_name(name, "source") for name in self._document()["sources"]]
@@ -75,7 +100,17 @@ class Workspace:
         except ValidationError as error:
             problem = explain(error, SourceSettings, also=Settings.model_fields)
             raise InputError(f"{self.settings_file}, [sources.{name}]: {problem}") from None
-        return Source(name, self.home / Path(own.path).expanduser(), own.format, own.fps, self.cache)
+        return self.source_at(name, own)
+
+    def source_at(self, name: str, own: SourceSettings) -> Source:
+        """It need not be registered."""
+        if not is_url(own.path):
+            return Source(name, self.home / Path(own.path).expanduser(), own.format, own.fps, self.cache)
+        settings = self.settings(name if name in self.source_names() else None)
+        urls = [url for url in (settings.store.url, settings.checkpoints.folder) if url and is_url(url)]
+        ours = tuple(self._on_s3(url, settings.s3, str(self.settings_file)).uri("") for url in urls)
+        mirror = Mirror(self._on_s3(own.path, settings.s3, f"source {name}"), self.cache, ours)
+        return Source(name, mirror.path, own.format, own.fps, self.cache, mirror)
 
     def add_source(self, name: str, source: SourceSettings) -> None:
         """Register it, or point an existing name at it. That name's other settings stay."""
@@ -98,8 +133,43 @@ class Workspace:
 
     def lock(self, name: str) -> FileLock:
         """Held against other processes that use this folder, and freed when its holder dies."""
-        self.locks.mkdir(parents=True, exist_ok=True)
+        with writing(self.locks):
+            self.locks.mkdir(parents=True, exist_ok=True)
         return FileLock(self.locks / f"{name}.lock")
+
+    def _last_store(self) -> str | None:
+        return file.read_text(encoding="utf-8") if (file := self.home / LAST_STORE).is_file() else None
+
+    def _refuse_to_start_over(self, new: FolderStore | S3Store) -> None:
+        """A mistyped URL, or a disk that is not mounted, looks like a store in which nothing has been paid for."""
+        if any(any(new.keys(name)) for name in PAID_FOR):
+            return
+        if last := self._last_store():
+            raise InputError(
+                f"{new.uri('')}: holds no store, and this workspace last used {last}. Check store.url; "
+                f"to start afresh and pay again, delete {self.home / LAST_STORE}"
+            )
+        if left := [name for name in PAID_FOR if any(FolderStore(self.home).keys(name))]:
+            raise InputError(
+                f"{new.uri('')}: holds no store yet, and {self.home} holds {' and '.join(left)}. "
+                "Copy those folders there, so that nothing is paid for twice, or use another MOTIONATLAS_HOME"
+            )
+
+    def _places(self) -> Settings:
+        """Only the sections that say where things are, so that a mistake in another does not hide the tables."""
+        sections = {key: value for key, value in self._document().items() if key in ("store", "s3", "checkpoints")}
+        return resolve([(str(self.settings_file), sections)])
+
+    def _store_at(self, place: str, setting: str) -> FolderStore | S3Store:
+        if is_url(place):
+            return self._on_s3(place, self._places().s3, f"{self.settings_file}: {setting}")
+        return FolderStore(self.home / Path(place).expanduser())
+
+    def _on_s3(self, url: str, settings: S3Settings, origin: str) -> S3Store:
+        try:
+            return S3Store.at(url, settings, self.connect)
+        except InputError as error:
+            raise InputError(f"{origin}: {error}") from None
 
     def _text(self) -> str:
         try:

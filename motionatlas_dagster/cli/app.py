@@ -9,6 +9,7 @@ from motionatlas_dagster.cli import (
     add,
     caption,
     checklist,
+    clean,
     demo,
     export,
     plan,
@@ -48,6 +49,7 @@ app.command()(sql.sql)
 app.command()(ui.ui)
 app.command()(review.review)
 app.command()(report.report)
+app.command()(clean.clean)
 
 
 def main() -> None:

@@ -64,7 +64,7 @@ def checked_sources(run: "Run", sources: Sequence[str] | None) -> list[str]:
         context.prompts.check()
         context.models.check("captioner", "referee", "editor")
         if not context.source.exists():
-            raise InputError(f"{run.workspace.settings_file}, [sources.{name}]: {context.source.path} does not exist")
+            raise InputError(f"{run.workspace.settings_file}, [sources.{name}]: {context.source.place} does not exist")
     return names
 
 

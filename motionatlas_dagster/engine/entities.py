@@ -1,11 +1,13 @@
 """Read a source's videos and annotations into entities."""
 
+import platform
 from collections.abc import Iterator
 from functools import partial
 
 from motionatlas_dagster.context import Context
 from motionatlas_dagster.engine.source import Source
 from motionatlas_dagster.engine.tables import ENTITIES, TRACKS, EntityRow, TrackRow
+from motionatlas_dagster.errors import SetupError
 from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.media.reader import open_clip
 from motionatlas_dagster.sources.listing import Listing, Problem
@@ -45,11 +47,14 @@ def _read(
         yield Rejection(listing.item, listing.reason)
         return
     given_fps = source.fps or listing.fps
-    clip = open_clip(listing.media, given_fps)
+    if not source.path.exists():
+        raise SetupError(f"source {source.name}: {source.path} cannot be seen from {platform.node()}")
+    with source.naming():
+        clip = open_clip(source.fetch(listing.media), given_fps)
     media_hash = clip.content_hash()
     for entity in followed(listing.entities(clip), clip, tracking, store):
         if isinstance(entity, Problem):
-            yield Rejection(entity.item, entity.reason)
+            yield Rejection(entity.item, source.named(entity.reason))
             continue
         start, end = entity.track.span
         yield EntityRow(

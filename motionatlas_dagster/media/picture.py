@@ -36,8 +36,8 @@ def save_strip(store: Store, pictures: Sequence[Picture]) -> str:
             archive.writestr(zipfile.ZipInfo(f"{number:03}.jpg"), picture.jpeg)
     name = digest_bytes(buffer.getvalue())
     key = f"images/{name[:2]}/{name}.zip"
-    if not store.exists(key):
-        store.write(key, buffer.getvalue())
+    # Written even where it exists: its age is how a clean-up on another machine knows that it is in use again.
+    store.write(key, buffer.getvalue())
     return key
 
 

@@ -14,7 +14,6 @@ from motionatlas_dagster.models.gateway import Model
 from motionatlas_dagster.models.protocol import Reply
 from motionatlas_dagster.planning.experience import Usage, assumed, earlier_builds, learnt, pass_rate
 from motionatlas_dagster.planning.rehearsal import Due, Rehearsal
-from motionatlas_dagster.sources import formats
 from motionatlas_dagster.sources.listing import Listing
 from motionatlas_dagster.store.manifest import Manifest
 from motionatlas_dagster.store.stage import Stage, Unit
@@ -111,8 +110,7 @@ def _entities_in(units: Iterable[Unit], context: Context) -> float:
     counts = [listing.entity_count for listing in listings if listing.entity_count is not None]
     if len(counts) == len(listings):
         return sum(counts)
-    source = context.source
-    summary = formats.summarise(source.path, source.format or formats.recognise(source.path), source.cache)
+    _, summary = context.source.summary()
     return sum(counts) + (len(listings) - len(counts)) * summary.entities / max(1, summary.videos)
 
 

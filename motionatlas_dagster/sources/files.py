@@ -15,6 +15,7 @@ from natsort import natsorted
 from motionatlas_dagster import limits
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.hashing import digest
+from motionatlas_dagster.store.mirror import COPIES
 
 
 def is_clutter(name: str) -> bool:
@@ -112,16 +113,21 @@ def stamp_of(*paths: Path | None) -> str:
 
 
 def _facts(path: Path) -> list[object]:
-    def written(status: os.stat_result) -> tuple[int, int, int]:
+    # The copy of an S3 object has a time that stands for its content, so its stamp is the same on every machine.
+    _, copied, place = str(path).rpartition(f"/{COPIES}/")
+
+    def written(status: os.stat_result) -> tuple[int, ...]:
+        if copied:
+            return (int(status.st_mtime),)
         # Copying with preserved times can keep size and mtime while the bytes change; it cannot keep ctime.
         return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
     with reading(path):
         if not path.is_dir():
-            return [str(path), written(path.stat())]
+            return [place, written(path.stat())]
         with os.scandir(path) as entries:
             files = (entry for entry in entries if entry.is_file() and not is_clutter(entry.name))
-            return [str(path), sorted((entry.name, written(entry.stat())) for entry in files)]
+            return [place, sorted((entry.name, written(entry.stat())) for entry in files)]
 
 
 @contextmanager

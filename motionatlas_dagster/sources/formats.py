@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -112,8 +112,8 @@ class Summary:
     """Checked entities that have a region in one frame only, and so need tracking."""
 
 
-def summarise(path: Path, format: str, cache: Path) -> Summary:
-    """List every video, and read as many in full as a few seconds allow."""
+def summarise(path: Path, format: str, cache: Path, fetch: Callable[[Path], object] = str) -> Summary:
+    """List every video, and read as many in full as a few seconds allow. `fetch` is told of each of those first."""
     problems: list[Problem] = []
     videos = checked = sound = promised = uncounted = marked_once = 0
     spent = 0.0
@@ -127,6 +127,7 @@ def summarise(path: Path, format: str, cache: Path) -> Summary:
             uncounted += listing.entity_count is None
             continue
         began = time.process_time()
+        fetch(listing.media)
         for found in _check(listing):
             if isinstance(found, Problem):
                 problems.append(found)

@@ -3,11 +3,14 @@
 import os
 import uuid
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import BinaryIO, Protocol
 
 from motionatlas_dagster.errors import RunStopped
+
+PARTIAL = ".partial"
 
 
 class Store(Protocol):
@@ -27,6 +30,14 @@ class Store(Protocol):
 
     def uri(self, key: str) -> str:
         """The path or URL by which another program finds the key."""
+
+
+@dataclass(frozen=True, slots=True)
+class Blob:
+    key: str
+    size: int
+    modified: float
+    etag: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,19 +64,41 @@ class FolderStore:
     def uri(self, key: str) -> str:
         return str(self.root / key)
 
+    def blobs(self, folder: str) -> Iterator[Blob]:
+        for key in self.keys(folder):
+            with suppress(FileNotFoundError):
+                status = (self.root / key).stat()
+                yield Blob(key, status.st_size, status.st_mtime)
+
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Leave `path` holding either what it held or all of `data`, whatever happens on the way."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
+    with replacing(path) as file:
+        file.write(data)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Leave `path` holding either what it held or all that is written, whatever happens on the way."""
+    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
-                file.write(data)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)
-        finally:
+        except BaseException:
             partial.unlink(missing_ok=True)
+            raise
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """A full or read-only disk stops the run. It is no fault of the item at hand."""
+    try:
+        yield
     except OSError as error:
-        raise RunStopped(f"{path}: cannot write: {error.strerror}. What was stored before is intact.") from error
+        raise RunStopped(
+            f"{path}: cannot write: {error.strerror or error}. What was stored before is intact."
+        ) from error

@@ -3,7 +3,7 @@
 import queue
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.store.attempt import Outcome
+from motionatlas_dagster.store.blobs import writing
 from motionatlas_dagster.store.manifest import Manifest
 from motionatlas_dagster.store.pending import Pending, Task
 from motionatlas_dagster.store.shard import ShardBuild
@@ -22,6 +23,11 @@ from motionatlas_dagster.store.workers import Inline, Threads, WorkerLost, Worke
 
 Progress = Callable[[str, Partition, int, int], None]
 """Called with the stage, the partition, the tasks done and the tasks due."""
+
+Losses = tuple[WorkerLost, ...]
+MOST_LOSSES = 3
+GATE = "clean"
+"""The lock that cleaning holds. A build starts only when it is free."""
 
 
 class Calls(Protocol):
@@ -55,8 +61,7 @@ class Runner:
 
     def build(self, stage: Stage, partition: Partition, only: Collection[str] | None = None) -> Built:
         """With `only`, other items that are due are left waiting. A second run of the same stage waits its turn."""
-        self.locks.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.locks / f"{stage.name}-{digest(self.tables.folder(stage.name, partition))}.lock"):
+        with self._turn(stage, partition):
             pending = self.pending(stage, partition, only)
             last, changed, tasks = pending.last, pending.changed, pending.count()
             if last and last.finished and not pending.dirty:
@@ -72,17 +77,29 @@ class Runner:
             self.tables.publish(manifest)
             return Built(manifest, bool(tasks) or last is None or last.version != manifest.version, tasks, changed)
 
+    @contextmanager
+    def _turn(self, stage: Stage, partition: Partition) -> Iterator[None]:
+        own = FileLock(self.locks / f"{stage.name}-{digest(self.tables.folder(stage.name, partition))}.lock")
+        with ExitStack() as held:
+            with writing(self.locks):
+                self.locks.mkdir(parents=True, exist_ok=True)
+                held.enter_context(own)
+                # Cleaning either sees the lock above and keeps off, or began earlier and is waited for.
+                with FileLock(self.locks / f"{GATE}.lock"):
+                    pass
+            yield
+
     def _sweep(self, pending: Pending, manifest: Manifest) -> bool:
         """Do every task that is due, storing each shard as it ends. True where some were queued for a batch.
 
         The next shard starts while the last one ends, so the workers never wait at a border.
         """
         stage, total, done, running, deferred = pending.stage, pending.count(), 0, 0, False
-        finished: queue.SimpleQueue[tuple[Future[Outcome], ShardBuild, Task, bool]] = queue.SimpleQueue()
+        finished: queue.SimpleQueue[tuple[Future[Outcome], ShardBuild, Task, Losses]] = queue.SimpleQueue()
 
-        def start(build: ShardBuild, task: Task, again: bool = False) -> None:
+        def start(build: ShardBuild, task: Task, losses: Losses = ()) -> None:
             future = workers.submit(stage.work, build.payload(task))
-            future.add_done_callback(lambda future: finished.put((future, build, task, again)))
+            future.add_done_callback(lambda future: finished.put((future, build, task, losses)))
 
         def store(build: ShardBuild) -> None:
             manifest.shards.pop(build.number, None)
@@ -92,14 +109,13 @@ class Runner:
 
         def take_one() -> None:
             nonlocal done, running, deferred
-            future, build, task, again = finished.get()
+            future, build, task, losses = finished.get()
             try:
                 outcome = future.result()
             except WorkerLost as error:
-                # Once may be the machine's fault; twice is the clip's.
-                if not again:
-                    return start(build, task, again=True)
-                outcome = Outcome("rejected", f"{task.unit.video}: {error}, twice")
+                if (ending := _after((*losses, error), task)) is None:
+                    return start(build, task, (*losses, error))
+                outcome = ending
             build.finish(task, outcome)
             done, running, deferred = done + 1, running - 1, deferred or outcome.status == "waiting"
             mean = manifest.task_seconds or 0
@@ -133,3 +149,12 @@ class Runner:
                     self.calls.stop(error)
                 self.video_workers.close()
                 raise
+
+
+def _after(losses: Losses, task: Task) -> Outcome | None:
+    """None: try again. One crash may be the machine's fault; two are the clip's. A lost machine is never the clip's."""
+    if sum(loss.blamed for loss in losses) == 2:
+        return Outcome("rejected", f"{task.unit.video}: {losses[-1]}, twice")
+    if len(losses) == MOST_LOSSES:
+        return Outcome("failed", f"{task.unit.video}: {losses[-1]}, at the last of {MOST_LOSSES} tries")
+    return None

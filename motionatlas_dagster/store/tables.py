@@ -17,6 +17,8 @@ from motionatlas_dagster.store.stage import Item
 from motionatlas_dagster.store.table import Partition, Row, Table
 
 MANIFEST = "manifest.json"
+ROOTS = ("tables", "ablations", "captions")
+"""Every root lies in one of these, where cleaning looks for the pictures that are in use."""
 
 
 @dataclass(frozen=True)
@@ -25,20 +27,24 @@ class Tables:
     root: str = "tables"
     """The warehouse shows this default root. Another one keeps an experiment's tables apart."""
 
+    def __post_init__(self) -> None:
+        if self.root.partition("/")[0] not in ROOTS:
+            raise ValueError(f"{self.root} lies in none of {ROOTS}")
+
     def folder(self, stage: str, partition: Partition) -> str:
         # Dots are quoted too, so that no value can name a hidden or a parent folder.
         names = (quote(partition[key], safe="").replace(".", "%2E") for key in sorted(partition))
         return "/".join((self.root, stage, *names))
 
     def manifest(self, stage: str, partition: Partition) -> Manifest | None:
-        return self._manifest_at(f"{self.folder(stage, partition)}/{MANIFEST}")
+        return self.manifest_at(f"{self.folder(stage, partition)}/{MANIFEST}")
 
     def manifests(self, stage: str = "") -> list[Manifest]:
         """Of every partition of one stage, or of all stages."""
         keys = sorted(
             key for key in self.store.keys(f"{self.root}/{stage}".rstrip("/")) if key.endswith(f"/{MANIFEST}")
         )
-        return [manifest for key in keys if (manifest := self._manifest_at(key))]
+        return [manifest for key in keys if (manifest := self.manifest_at(key))]
 
     def rows(self, table: Table[Row], partition: Partition, video: str | None = None) -> Iterator[Row]:
         """All rows, a shard at a time. With `video`, only that video's."""
@@ -92,7 +98,7 @@ class Tables:
         key = f"{self.folder(manifest.stage, manifest.partition)}/{MANIFEST}"
         self.store.write(key, manifest.model_dump_json().encode())
 
-    def _manifest_at(self, key: str) -> Manifest | None:
+    def manifest_at(self, key: str) -> Manifest | None:
         try:
             return Manifest.model_validate_json(self.store.read(key))
         except FileNotFoundError:

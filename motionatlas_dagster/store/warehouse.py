@@ -3,6 +3,7 @@
 import uuid
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,8 +13,9 @@ import pyarrow as pa
 from motionatlas_dagster import catalog
 from motionatlas_dagster.errors import RunStopped
 from motionatlas_dagster.hashing import digest
-from motionatlas_dagster.store.blobs import Store, write_atomically
+from motionatlas_dagster.store.blobs import FolderStore, write_atomically, writing
 from motionatlas_dagster.store.manifest import CALLS, LEDGER, Manifest
+from motionatlas_dagster.store.mirror import THREADS
 from motionatlas_dagster.store.sql_models import sql_models
 from motionatlas_dagster.store.table import OWNER, Table
 from motionatlas_dagster.store.tables import Tables
@@ -35,7 +37,7 @@ STAGES = pa.schema(
 def connect(workspace: Workspace) -> duckdb.DuckDBPyConnection:
     """Views of the tables as they are now. No file is opened, so nobody is locked out."""
     connection = duckdb.connect(config=OFFLINE)
-    _create(connection, "VIEW", workspace.store, Tables(workspace.store).manifests())
+    _create(connection, "VIEW", workspace, Tables(workspace.store).manifests())
     return connection
 
 
@@ -46,13 +48,14 @@ def build(workspace: Workspace) -> Path:
     taken for the new file's.
     """
     folder = workspace.home / "warehouse"
-    folder.mkdir(parents=True, exist_ok=True)
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
     with workspace.lock("warehouse"):
         manifests = Tables(workspace.store).manifests()
         file = folder / f"audit_{_version(manifests)}_{uuid.uuid4().hex[:6]}.duckdb"
         try:
             with duckdb.connect(file, config=OFFLINE | {"memory_limit": "1GB"}) as connection:
-                _create(connection, "TABLE", workspace.store, manifests)
+                _create(connection, "TABLE", workspace, manifests)
         except duckdb.IOException as error:
             file.unlink(missing_ok=True)
             raise RunStopped(f"{file}: cannot be written: {error}") from None
@@ -78,6 +81,27 @@ def is_current(workspace: Workspace) -> bool:
     return file is not None and version(workspace) in file.name
 
 
+def table_copies(workspace: Workspace) -> FolderStore:
+    return FolderStore(workspace.cache / "table-copies")
+
+
+def _on_disk(workspace: Workspace, keys: Sequence[str]) -> FolderStore:
+    """A table's file is named for its content, so one on S3 is fetched once, and DuckDB needs no extension or keys."""
+    if isinstance(store := workspace.store, FolderStore):
+        return store
+    copies = table_copies(workspace)
+
+    def fetch(key: str) -> None:
+        try:
+            store.download(key, copies.root / key)
+        except FileNotFoundError:
+            raise RunStopped(f"{store.uri(key)}: missing. Run again: it is rebuilt from the stored replies.") from None
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        list(pool.map(fetch, (key for key in keys if not copies.exists(key))))
+    return copies
+
+
 def _version(manifests: Sequence[Manifest]) -> str:
     stored = [
         (m.finished, sorted(key for shard in m.shards.values() for key in shard.files.values())) for m in manifests
@@ -85,13 +109,16 @@ def _version(manifests: Sequence[Manifest]) -> str:
     return digest(stored, [table.name for table in catalog.TABLES], [model.sql for model in sql_models()])[:12]
 
 
-def _create(connection: duckdb.DuckDBPyConnection, kind: Kind, store: Store, manifests: Sequence[Manifest]) -> None:
+def _create(
+    connection: duckdb.DuckDBPyConnection, kind: Kind, workspace: Workspace, manifests: Sequence[Manifest]
+) -> None:
     files: dict[tuple[str, str], list[str]] = defaultdict(list)
     for manifest in manifests:
         for shard in manifest.shards.values():
             for name, key in shard.files.items():
                 if name != LEDGER.name or shard.counts.get("rejected") or shard.counts.get("failed"):
-                    files[manifest.stage, name].append(store.uri(key))
+                    files[manifest.stage, name].append(key)
+    store = _on_disk(workspace, [key for keys in files.values() for key in keys])
 
     def select(table: Table[Any], stages: Sequence[str]) -> str:
         """The empty first part gives every column its place and type, even before there is any file."""
@@ -102,8 +129,8 @@ def _create(connection: duckdb.DuckDBPyConnection, kind: Kind, store: Store, man
         stage_column = "{} AS stage, " if not table.stage else ""
         parts = [f"SELECT {stage_column.format('NULL::VARCHAR')}{', '.join(columns)} WHERE false"]
         for stage in stages:
-            if uris := files.get((stage, table.name)):
-                listed = ", ".join(_literal(uri) for uri in uris)
+            if keys := files.get((stage, table.name)):
+                listed = ", ".join(_literal(store.uri(key)) for key in keys)
                 parts.append(
                     f"SELECT {stage_column.format(_literal(stage))}* EXCLUDE ({', '.join((OWNER, *table.heavy))}) "
                     f"FROM read_parquet([{listed}], union_by_name = true, hive_partitioning = false)"

@@ -19,6 +19,11 @@ Work = Callable[[Any], Iterable[Any]]
 class WorkerLost(Exception):
     """The process that held a task died, or was ended for taking too long. The message says which."""
 
+    def __init__(self, message: str, blamed: bool = True, exit_code: int | None = None) -> None:
+        """Not `blamed` where the machine was lost, which says nothing about the clip."""
+        super().__init__(message)
+        self.blamed, self.exit_code = blamed, exit_code
+
 
 class Workers(Protocol):
     @property
@@ -61,7 +66,7 @@ class Processes:
     """Started on first use, and kept for the run's later stages."""
 
     def __init__(self, width: int, timeout: float) -> None:
-        self.width, self._timeout = width, timeout
+        self.width, self.timeout = width, timeout
         self._pool: ProcessPool | None = None
 
     def submit(self, work: Work, payload: object) -> Future[Outcome]:
@@ -74,9 +79,10 @@ class Processes:
             if finished.cancelled():
                 result.cancel()
             elif isinstance(error := finished.exception(), ProcessExpired):
-                result.set_exception(WorkerLost(f"crashed its worker process (exit code {error.exitcode})"))
+                cause = f"crashed its worker process (exit code {error.exitcode})"
+                result.set_exception(WorkerLost(cause, exit_code=error.exitcode))
             elif isinstance(error, TimeoutError):
-                result.set_exception(WorkerLost(f"took longer than compute.video_timeout ({self._timeout:g} s)"))
+                result.set_exception(WorkerLost(f"took longer than compute.video_timeout ({self.timeout:g} s)"))
             elif isinstance(error, BrokenExecutor):
                 result.set_exception(RunStopped(f"the worker processes ended before they took any work: {error}"))
             elif error:
@@ -84,7 +90,7 @@ class Processes:
             else:
                 result.set_result(finished.result())
 
-        self._pool.schedule(attempt, [work, payload], timeout=self._timeout).add_done_callback(pass_on)
+        self._pool.schedule(attempt, [work, payload], timeout=self.timeout).add_done_callback(pass_on)
         return result
 
     def close(self) -> None:
