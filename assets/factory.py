@@ -37,12 +37,15 @@ def stage_asset(
     partitions: dg.PartitionsDefinition[Any] = SOURCES,
     partition_of: Callable[[Any, Run], Partition] = source_partition,
     last: bool = False,
+    warn: bool = False,
 ) -> dg.AssetsDefinition:
     """The asset takes its name and description from `make`. `sections` are the settings that its launchpad offers.
 
     Failed items never hold up the others, so they fail the Dagster run only at the `last` asset of a chain.
+    With `warn`, a failure of `checks` is a warning.
     """
     name = make.__name__
+    severity = dg.AssetCheckSeverity.WARN if warn else dg.AssetCheckSeverity.ERROR
     complete = dg.AssetCheckSpec("complete", asset=name, blocking=last, description="No item failed.")
 
     @dg.asset(
@@ -67,7 +70,9 @@ def stage_asset(
             results = [dg.AssetCheckResult(check_name="complete", passed=not metadata["failed"])]
             for check in checks:
                 passed, figures = check(ours)
-                results.append(dg.AssetCheckResult(check_name=check.__name__, passed=passed, metadata=figures))
+                results.append(
+                    dg.AssetCheckResult(check_name=check.__name__, passed=passed, metadata=figures, severity=severity)
+                )
         version = dg.DataVersion(built.manifest.version)
         yield dg.MaterializeResult(metadata=metadata, data_version=version, check_results=results)
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import dagster as dg
+from dagster_shared.yaml_utils import load_yaml_from_path
 from filelock import Timeout
 
 from motionatlas_dagster.store.blobs import write_atomically
@@ -41,7 +42,9 @@ def instance_folder(workspace: Workspace) -> Path:
 def open_instance(workspace: Workspace) -> dg.DagsterInstance:
     # Two processes that both create the SQLite tables collide.
     with workspace.lock("instance"):
-        return dg.DagsterInstance.from_config(str(instance_folder(workspace)))
+        folder = instance_folder(workspace)
+        # Dagster takes the file's path for a pattern, and silently finds nothing in a folder called "run [1]".
+        return dg.DagsterInstance.local_temp(str(folder), overrides=load_yaml_from_path(str(folder / "dagster.yaml")))
 
 
 def close_killed_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:

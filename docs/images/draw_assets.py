@@ -61,7 +61,8 @@ def draw() -> str:
     return "\n".join(
         [
             '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 916 288" font-family="sans-serif" font-size="13">',
-            f'<rect width="916" height="288" rx="8" fill="white"/>{tip}<path d="M0,0 L6,3 L0,6" fill="#64748b"/></marker>',
+            '<rect width="916" height="288" rx="8" fill="white"/>',
+            tip + '<path d="M0,0 L6,3 L0,6" fill="#64748b"/></marker>',
             *shapes,
             "</svg>\n",
         ]

@@ -24,6 +24,10 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 3000) -> None:
 
     workspace = Workspace.from_environment()
     workspace.settings()
+    if "[" in str(workspace.home):
+        raise InputError(
+            f"{workspace.home}: Dagster's UI ignores its settings under a path with '['. Rename the folder"
+        )
     try:
         socket.create_server((HOST, port)).close()
     except OSError as error:
