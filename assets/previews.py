@@ -2,12 +2,12 @@
 
 import base64
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
 from motionatlas_dagster.context import Context
-from motionatlas_dagster.media.picture import contact_sheet, load_strip
+from motionatlas_dagster.media.picture import Picture, contact_sheet, load_strip
 from motionatlas_dagster.media.render import evenly_spaced
 from motionatlas_dagster.store.table import Table
 
@@ -35,6 +35,9 @@ def sample_rows(context: Context, table: Table[Any]) -> str:
 
 
 def picture(context: Context, strip: str) -> str:
-    pictures = load_strip(context.tables.store, strip)
+    return picture_of(load_strip(context.tables.store, strip))
+
+
+def picture_of(pictures: Sequence[Picture]) -> str:
     sheet = contact_sheet([pictures[index] for index in evenly_spaced(len(pictures), PICTURES)], height=120)
     return f"![pictures](data:image/jpeg;base64,{base64.b64encode(sheet).decode()})"

@@ -11,7 +11,7 @@ from typing import Any
 import dagster as dg
 
 from motionatlas_dagster.assets.factory import stage_asset
-from motionatlas_dagster.assets.previews import ROWS, markdown_table
+from motionatlas_dagster.assets.previews import ROWS, markdown_table, picture_of, sample_rows
 from motionatlas_dagster.bench import evaluation
 from motionatlas_dagster.bench.evaluation import Evaluation
 from motionatlas_dagster.bench.tables import BENCHMARK_SCORES, JUDGMENTS, PREDICTIONS
@@ -34,6 +34,16 @@ def _partition_for(table: Table[Any]) -> Callable[[Any, Run], Partition]:
     return partition_of
 
 
+def _predictions(context: Context) -> str:
+    """The first sample as the model saw it, above the first captions."""
+    rows, first = sample_rows(context, PREDICTIONS), next(context.tables.rows(PREDICTIONS, context.partition), None)
+    if first is None or not first.shown_frames:
+        return rows
+    scored = Evaluation(context)
+    case = next(case for case in scored.cases if case.id == first.sample_id)
+    return f"{picture_of(scored.exam.pictures(case, scored.settings))}\n\n{rows}"
+
+
 def _scores(context: Context) -> str:
     columns = ("scope", "name", "total", "failed", "accuracy", "recall", "precision", "weighted_score", "f1")
     rows = islice(context.tables.rows(BENCHMARK_SCORES, context.partition), 4 * ROWS)
@@ -47,7 +57,13 @@ def every_question_scored(context: Context) -> tuple[bool, dict[str, Any]]:
 
 
 ASSETS = [
-    stage_asset(evaluation.predictions, group="scoring", partitions=PAIRS, partition_of=_partition_for(PREDICTIONS)),
+    stage_asset(
+        evaluation.predictions,
+        group="scoring",
+        preview=_predictions,
+        partitions=PAIRS,
+        partition_of=_partition_for(PREDICTIONS),
+    ),
     stage_asset(
         evaluation.judgments,
         group="scoring",

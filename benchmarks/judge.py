@@ -1,6 +1,10 @@
 """How often a judge gives the known answer: python -m benchmarks.judge [--judge MODEL] [--wording tuning]
 
 Captions are written from each scene's script, so the right pick is known and no video is needed.
+
+judge_prose.txt is the harder case: free prose on limbs and contact, and questions with nothing but their options, as in
+the released files. It is invented and model-labelled, and no judge was tuned on it. Each block is a subject, a caption
+and questions; a star marks the option that the caption supports, and where there is none the caption is silent.
 """
 
 import tempfile
@@ -12,8 +16,8 @@ from typing import Annotated
 import typer
 
 from motionatlas_dagster.bench.build.scripted import SCENE_COUNT, scene_questions
-from motionatlas_dagster.bench.checklist import Benchmark, Mcq, Sample
-from motionatlas_dagster.bench.judge import open_judge
+from motionatlas_dagster.bench.checklist import DIAGNOSTIC_OPTIONS, MISS_ROLES, Benchmark, Mcq, Option, Sample
+from motionatlas_dagster.bench.judge import Judge, open_judge
 from motionatlas_dagster.bench.metrics import summarise
 from motionatlas_dagster.bench.scoring import score_captions
 from motionatlas_dagster.bench.tables import Judged
@@ -34,6 +38,19 @@ def line(name: str, judged: list[Judged], metric: str) -> str:
     value, low, high = (100 * getattr(score, metric + end) for end in ("", "_low", "_high"))
     counts = f"{score.correct} correct, {score.wrong} wrong, {score.miss} miss, {score.failed} failed"
     return f"  {name}: {metric} {value:.1f}% ({low:.1f} to {high:.1f}); {counts}"
+
+
+def on_prose(judge: Judge) -> Counter[str]:
+    found: Counter[str] = Counter()
+    for block in Path(__file__).with_name("judge_prose.txt").read_text(encoding="utf-8").split("# ")[1:]:
+        subject, caption, *rows = block.splitlines()
+        for question, *texts in (row.split(" | ") for row in rows):
+            options = (*(Option(text.removeprefix("*")) for text in texts), *DIAGNOSTIC_OPTIONS)
+            picked = judge.pick(caption, Mcq("", 0, question, options, 0, subject=subject))
+            is_key = picked < len(texts) and texts[picked].startswith("*")
+            stated = "stated" if any(text.startswith("*") for text in texts) else "silent"
+            found[f"{stated}, {'found' if is_key else 'miss' if options[picked].role in MISS_ROLES else 'wrong'}"] += 1
+    return found
 
 
 def main(
@@ -69,6 +86,7 @@ def main(
                     lost := Counter(row.attribute for row in judged if row.classification != "correct")
                 ):
                     print(f"    not correct: {dict(lost)}")
+        print(f"Free prose: {dict(sorted(on_prose(reader).items()))}")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ import tomlkit
 
 from motionatlas_dagster.bench import names
 from motionatlas_dagster.bench.exam import Exam
-from motionatlas_dagster.bench.public.exam import PublicExam
 from motionatlas_dagster.bench.public.layouts import read_public
 from motionatlas_dagster.bench.released import QUESTIONS_FILE, read_released
 from motionatlas_dagster.bench.scoring import ChecklistExam
@@ -75,7 +74,7 @@ def exam_at(path: Path) -> Exam:
         raise InputError(f"{path}: the benchmark is not there")
     if (path / QUESTIONS_FILE).is_file():
         return ChecklistExam(read_released(path), released_order=True)
-    return PublicExam(read_public(path))
+    return read_public(path)
 
 
 def _path_of(workspace: Workspace, key: str) -> Path | None:

@@ -11,6 +11,7 @@ from typing import Any
 from motionatlas_dagster.bench.evaluation import Evaluation
 from motionatlas_dagster.bench.files import jsonl_bytes
 from motionatlas_dagster.bench.metrics import SCOPES, breakdown
+from motionatlas_dagster.bench.public.exam import PublicExam
 from motionatlas_dagster.bench.scoring import ChecklistExam, with_released_roles
 from motionatlas_dagster.bench.tables import BENCHMARK_SCORES, Judged, Score
 from motionatlas_dagster.store.blobs import write_atomically
@@ -96,19 +97,21 @@ def _notes(evaluation: Evaluation, judged: Sequence[Judged], summary: dict[str, 
     rule = summary.get("released_rule", {})
     sparse = summary["grounding"] == "overlay_all"
     counted = {
-        "captions stop at score.max_new_tokens.": sum(row.cut_off for row in predictions),
-        "samples have an outline on fewer than half of their frames.": sum(
+        "Captions that stop at score.max_new_tokens": sum(row.cut_off for row in predictions),
+        "Samples with an outline on fewer than half of their frames": sum(
             sparse and 2 * len(row.outlined_frames) < len(row.shown_frames) for row in predictions
         ),
-        "questions have an option whose role the released evaluator would guess otherwise, which changes "
-        f"{len(rule.get('questions_with_other_outcome', ()))} outcomes. score.roles=released applies its rule.": len(
+        "Questions with an option whose role the released evaluator guesses otherwise (see score.roles)": len(
             rule.get("questions_with_other_roles", ())
         ),
-        "keys come from the engine's own models or measurements, so its narratives are marked against themselves.": sum(
+        "Outcomes that its rule changes": len(rule.get("questions_with_other_outcome", ())),
+        "Keys from the engine's own models or measurements, on which its narratives are marked against themselves": sum(
             contestant.kind == "narratives" and row.key_origin in ("model", "measurement") for row in judged
         ),
     }
-    notes = [f"{count} {text}" for text, count in counted.items() if count]
+    notes = [f"{text}: {count}." for text, count in counted.items() if count]
+    if isinstance(evaluation.exam, PublicExam) and evaluation.exam.part:
+        notes.append(f"This score covers {evaluation.exam.part}.")
     if contestant.target == evaluation.context.settings.models.judge and evaluation.exam.needs_judge:
         notes.append("The model judged its own captions. To rank models, give them all one --judge.")
     return notes

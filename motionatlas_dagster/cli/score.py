@@ -78,7 +78,7 @@ def score(
     folder = output or workspace.home / "scores" / name / checkpoint / leaf
     report.write_outputs(evaluation, judged, summary, folder)
     if as_json:
-        show_json(summary | {"model_calls": sent, "output": str(folder)})
+        show_json(summary | {"model_calls": sent, "errors": launched.errors, "output": str(folder)})
     else:
         _show_score(summary)
         say(f"Captions, verdicts and metrics: {folder}")
@@ -154,6 +154,7 @@ def _evaluate(
 ) -> tuple["Evaluation", list["Judged"], "Report", int]:
     from motionatlas_dagster.assets.scoring import ASSETS, pair_key
     from motionatlas_dagster.bench.evaluation import Evaluation
+    from motionatlas_dagster.bench.tables import BENCHMARK_SCORES
     from motionatlas_dagster.cli.launch import launch, refresh_warehouse
     from motionatlas_dagster.context import Run
     from motionatlas_dagster.settings import Overrides
@@ -168,6 +169,9 @@ def _evaluate(
         run.context({}).prompts.check()
         evaluation.judging()
         report = launch(run, ASSETS, pair_key(checkpoint, benchmark))
+        if report.stopped:
+            # The last asset was never reached, and an older score must not go on standing for these inputs.
+            run.context(evaluation.partition(BENCHMARK_SCORES)).build(evaluation.summing())
         refresh_warehouse(run, report)
         return evaluation, evaluation.judged(), report, run.sent
 

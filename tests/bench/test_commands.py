@@ -9,6 +9,7 @@ import threading
 import pytest
 
 from motionatlas_dagster.cli.app import main
+from motionatlas_dagster.store import warehouse
 from tests.bench.kit import OPTIONS, Bench, evaluate, outcomes, reading_judge
 
 LEFT, RIGHT = OPTIONS[:2]
@@ -55,6 +56,14 @@ def test_an_outage_gives_exit_1_and_no_score_and_the_next_run_finishes(command, 
     ]
     metrics = json.loads((out / "metrics.json").read_text())
     assert (metrics["precision"], metrics["by_video_type"]["images"]["weighted_score"]) == (0.5, pytest.approx(1 / 6))
+
+
+def test_a_stopped_run_leaves_no_older_score_on_the_leaderboard(command, workspace, server, bench):
+    evaluate(workspace, bench.folder, bench.captions(LEFT, LEFT, LEFT), server.model())
+    captions, spent = bench.captions(LEFT, RIGHT, RIGHT), "budget.max_calls=3"
+    assert command("score", bench.folder, "--captions", captions, "--judge", server.model(), "--set", spent)[0] == 1
+    with warehouse.connect(workspace) as connection:
+        assert connection.sql("SELECT rank, correct, failed FROM leaderboard").fetchall() == [(None, 1, 2)]
 
 
 def test_compare_pairs_a_model_with_a_file(command, server, bench):

@@ -141,7 +141,7 @@ def test_a_sparse_mask_is_still_drawn_under_overlay_all(workspace, server, bench
         4,
     ]
     assert any(
-        note.startswith("1 samples have an outline on fewer")
+        note.endswith("fewer than half of their frames: 1.")
         for note in summary_of(evaluation, evaluation.judged())["notes"]
     )
 

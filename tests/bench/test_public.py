@@ -174,6 +174,11 @@ def test_a_spreadsheets_csv_is_read_or_refused_with_the_cause(tmp_path):
             read_public(tmp_path)
 
 
+def test_a_download_that_lacks_some_question_files_says_so(tmp_path):
+    tvbench(tmp_path)
+    assert read_public(tmp_path).part == "1 of TVBench's 10 question files"
+
+
 def test_a_folder_of_no_benchmark_or_of_two_is_refused(tmp_path):
     with pytest.raises(InputError, match="not a benchmark"):
         read_public(tmp_path)
@@ -184,7 +189,7 @@ def test_a_folder_of_no_benchmark_or_of_two_is_refused(tmp_path):
 
 def test_real_tempcompass_keys_are_the_options_that_its_answers_spell_out(shared):
     folder = shared / "samples/benchmarks/TempCompass"
-    items = {item.id: item for item in read_public(folder)}
+    items = {item.id: item for item in read_public(folder).items}
     answers = {
         f"{file.stem}/{video}/{dimension}/{number}": qa["answer"]
         for file in folder.glob("*.json")
@@ -198,12 +203,12 @@ def test_real_tempcompass_keys_are_the_options_that_its_answers_spell_out(shared
 
 
 def test_real_nextqa_splits_are_kept_apart(shared):
-    test, val = (read_public(shared / "samples/benchmarks/NExT-QA" / name) for name in ("", "val.csv"))
+    test, val = (read_public(shared / "samples/benchmarks/NExT-QA" / name).items for name in ("", "val.csv"))
     assert (len(test), len(val)) == (20, 20) and not {item.id for item in test} & {item.id for item in val}
     assert (test[0].answer_index, test[0].aspect, len(test[0].options)) == (2, "temporal", 5)
 
 
 def test_real_dream_rows_have_references_and_events(shared):
-    items = read_public(shared / "samples/benchmarks/DREAM-1K")
+    items = read_public(shared / "samples/benchmarks/DREAM-1K").items
     assert len(items) == 20 and all(item.reference and item.source.startswith("DREAM/") for item in items)
     assert [len(item.events) for item in items[:3]] == [5, 5, 2]

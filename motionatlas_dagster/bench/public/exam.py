@@ -35,6 +35,8 @@ NONE_OF_THEM = Option("The description supports none of these.", "not_mentioned"
 @dataclass(frozen=True)
 class PublicExam:
     items: tuple[PublicItem, ...]
+    part: str = ""
+    """How much of the benchmark this is, where it is not all."""
 
     grounded = False
     asking_prompts = ("video_choice", "video_caption")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from motionatlas_dagster.bench.files import at
 from motionatlas_dagster.bench.public import readers
+from motionatlas_dagster.bench.public.exam import PublicExam
 from motionatlas_dagster.bench.public.item import Download, PublicItem
 from motionatlas_dagster.errors import InputError
 
@@ -28,7 +29,7 @@ LAYOUTS: dict[str, tuple[Reader, list[str]]] = {
 }
 
 
-def read_public(path: Path) -> tuple[PublicItem, ...]:
+def read_public(path: Path) -> PublicExam:
     download = Download(path)
     with at(path):
         found = {name: files for name, (_, names) in LAYOUTS.items() if (files := download.annotations(*names))}
@@ -39,11 +40,11 @@ def read_public(path: Path) -> tuple[PublicItem, ...]:
         raise InputError(f"{path}: holds {' and '.join(found)}; name the folder of one")
     ((name, files),) = found.items()
     # NExT-QA's two files are splits, never one benchmark: a folder means its test split.
-    files = files[:1] if name == "NExT-QA" else files
+    files, expected = (files[:1], 1) if name == "NExT-QA" else (files, len(LAYOUTS[name][1]))
     items = tuple(item for file in files for item in LAYOUTS[name][0](file, download))
     if not items:
         raise InputError(f"{files[0]}: holds no question with a public answer")
     key, count = Counter(item.id for item in items).most_common(1)[0]
     if count > 1:
         raise InputError(f"{files[0]}: the question id {key} is used {count} times")
-    return items
+    return PublicExam(items, "" if len(files) == expected else f"{len(files)} of {name}'s {expected} question files")
