@@ -9,10 +9,11 @@ import typer
 from motionatlas_dagster.cli import options
 from motionatlas_dagster.cli.console import progress_bars, say, show, show_json
 from motionatlas_dagster.errors import InputError
+from motionatlas_dagster.hashing import digest
 
 if TYPE_CHECKING:
     from motionatlas_dagster.cli.launch import Report
-    from motionatlas_dagster.context import Run
+    from motionatlas_dagster.context import Context, Run
 
 
 def run(
@@ -35,6 +36,8 @@ def run(
     overrides = Overrides(preset, model, tuple(assignments or ()))
     with progress_bars() as progress, Run(workspace, overrides, pilot, retry_rejected, progress) as this:
         names = checked_sources(this, sources)
+        for name in names if until == "caption_dataset" else ():
+            _note_another_captioner(this.context({"source": name}))
         report = run_sources(this, names, until)
     if as_json:
         show_json(asdict(report) | {"model_calls": this.sent})
@@ -66,6 +69,16 @@ def checked_sources(run: "Run", sources: Sequence[str] | None) -> list[str]:
         if not context.source.exists():
             raise InputError(f"{run.workspace.settings_file}, [sources.{name}]: {context.source.place} does not exist")
     return names
+
+
+def _note_another_captioner(context: "Context") -> None:
+    """--model holds for one run, so leaving it off would quietly replace a strong model's captions."""
+    last = context.tables.manifest("rollouts", context.partition)
+    if last and "model" in last.fingerprint and context.settings.caption.enabled:
+        model = context.model("captioner")
+        if last.fingerprint["model"] != digest(model.identity):
+            source = context.partition["source"]
+            say(f"{source} was captioned by another model. {model.name} replaces it; its replies are kept.", "yellow")
 
 
 def run_sources(run: "Run", names: Sequence[str], until: str) -> "Report":

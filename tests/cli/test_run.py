@@ -61,6 +61,8 @@ def test_the_funnel_and_the_referee_audits_count_what_happened(motionatlas, serv
         {"verdicts": 2, "distractor_rate": fooled / 2}
     ]
     assert motionatlas.sql("FROM narratives") == []
+    assert "another model" not in result.err
+    assert "toys was captioned by another model" in motionatlas("run", "--model", server.model("openai")).err
 
 
 def test_an_outage_ends_in_1_and_a_bad_key_in_2_and_the_key_is_written_nowhere(
