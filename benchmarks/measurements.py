@@ -10,6 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from motionatlas_dagster.engine.settings import EventSettings
 from motionatlas_dagster.media.reader import open_clip
 from motionatlas_dagster.motion.analysis import Motion, analyse
 from motionatlas_dagster.motion.borders import propose_borders
@@ -21,7 +22,7 @@ from motionatlas_dagster.sources.formats import scan
 from motionatlas_dagster.sources.listing import Entity, Listing
 
 Result = tuple[Truth, Motion]
-MIN_EVENT_SECONDS, MAX_EVENTS, NEAR_SECONDS = 0.8, 8, 0.35
+EVENTS, NEAR_SECONDS = EventSettings(), 0.35
 
 
 def analysed(folder: Path) -> Iterator[Result]:
@@ -60,7 +61,7 @@ def auc(positive: list[float], negative: list[float]) -> float:
 
 
 def share(part: int, whole: int) -> str:
-    return f"{part} of {whole} ({part / whole:.1%})" if whole else "none"
+    return f"{part} of {whole} ({part / whole:.2%})" if whole else "none"
 
 
 def report(results: list[Result], faults: bool) -> None:
@@ -73,7 +74,7 @@ def report(results: list[Result], faults: bool) -> None:
     own, borders = [], Counter[str]()
     for truth, motion in results:
         script, (start, end) = script_for(truth.seed), motion.trajectory.span
-        proposed = propose_borders(motion.trajectory, MIN_EVENT_SECONDS, MAX_EVENTS)
+        proposed = propose_borders(motion.trajectory, EVENTS.min_seconds, EVENTS.max_events)
         own += [(truth, motion, span_truth(script, *span)) for span in pairwise([start, *proposed, end]) if proposed]
         near = np.abs(np.subtract.outer(proposed, [e.start for e in truth.events[1:]])) <= NEAR_SECONDS * script.fps
         borders.update(scripted=near.shape[1], found=int(near.any(axis=0).sum()))

@@ -35,7 +35,7 @@ def parse_counts(counts: str) -> Runs:
 def listed_counts(counts: object) -> Runs:
     """Uncompressed counts, which some tools write as whole floats."""
     if not isinstance(counts, list | tuple | np.ndarray) or not all(
-        isinstance(run, int | float | np.number) and abs(run) < 2**40 and run == int(run) for run in counts
+        isinstance(run, int | float | np.integer) and -(2**40) < run < 2**40 and run == int(run) for run in counts
     ):
         raise InputError("broken RLE: its counts are neither a string nor a list of whole numbers")
     return np.asarray(counts, np.int64)

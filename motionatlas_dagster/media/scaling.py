@@ -1,5 +1,7 @@
 """Resizing pictures, by the quickest way that does not alias."""
 
+from typing import cast
+
 import av
 import cv2
 import numpy as np
@@ -30,7 +32,7 @@ def frame_pixels(frame: av.VideoFrame, size: Size, grey: bool, scaler: VideoRefo
     """A decoded frame at `size`, as RGB or grey."""
     if grey and frame.format.name in _LUMA_FIRST and frame.color_range != ColorRange.JPEG:
         plane = frame.planes[0]
-        luma = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: frame.height, : frame.width]
+        luma = np.frombuffer(cast(bytes, plane), np.uint8).reshape(-1, plane.line_size)[: frame.height, : frame.width]
         return np.asarray(cv2.LUT(resize(luma, size), _TO_FULL_RANGE))
     picture = scaler.reformat(frame, *size, "gray" if grey else "rgb24", interpolation="AREA", threads=1)
     return np.asarray(picture.to_ndarray(), np.uint8)

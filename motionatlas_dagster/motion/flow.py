@@ -51,8 +51,8 @@ def background_corners(picture: Pixels, taken: Pixels) -> Points:
     cell = max(half.shape) // CELLS
     rows, columns = half.shape[0] // cell, half.shape[1] // cell
     top, left = half.shape[0] % cell // 2, half.shape[1] % cell // 2
-    cells = strength[top : top + rows * cell, left : left + columns * cell].reshape(rows, cell, columns, cell)
-    cells = cells.transpose(0, 2, 1, 3).reshape(rows, columns, cell * cell)
+    grid = strength[top : top + rows * cell, left : left + columns * cell].reshape(rows, cell, columns, cell)
+    cells = grid.transpose(0, 2, 1, 3).reshape(rows, columns, cell * cell)
     row, column = np.nonzero(cells.max(axis=2) > MIN_TEXTURE)
     down, across = np.divmod(cells.argmax(axis=2)[row, column], cell)
     return np.asarray(2 * (left + column * cell + across) + 2j * (top + row * cell + down), np.complex64)

@@ -103,7 +103,7 @@ def _watched(seen: Course, course: Course) -> bool:
     gaps = np.diff(seen.times)
     speeds = np.abs(np.diff(seen.place)) / gaps
     unexplained = (gaps > MAX_GAP_SECONDS) & (np.abs(speeds - np.median(speeds)) > 0.25 * np.median(speeds) + STAYS)
-    return not unexplained.any() and seen.seconds >= 0.7 * course.seconds and np.median(gaps) <= MAX_GAP_SECONDS
+    return not unexplained.any() and seen.seconds >= 0.7 * course.seconds and float(np.median(gaps)) <= MAX_GAP_SECONDS
 
 
 def _covered(seen: Course) -> float:

@@ -60,6 +60,6 @@ class Trajectory:
         return cls(*(np.load(buffer, allow_pickle=False) for _ in fields(cls)))
 
 
-def rounded(values: NDArray[np.inexact]) -> NDArray[np.inexact]:
+def rounded(values: NDArray) -> NDArray:
     """To a multiple of 2^-20, far below a pixel, so that the low bytes are zeros and compress away."""
     return np.asarray(np.round(values * 2**20) / 2**20)
