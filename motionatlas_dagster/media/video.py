@@ -93,7 +93,7 @@ class VideoClip(Clip):
 
 def open_video(path: Path, fps: float | None) -> VideoClip:
     with _opened(path) as (container, stream):
-        check_limits(path, (stream.width, stream.height), 0)
+        check_limits(path, (stream.width, stream.height), len(stream.index_entries))
         stamps, keyframes = _index_packets(path, container, stream)
         tick = float(stream.time_base or 0)
         nominal_fps = float(stream.guessed_rate or DEFAULT_FPS)
