@@ -1,11 +1,17 @@
 """Dagster's own storage, kept inside the workspace."""
 
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 from dagster_shared.yaml_utils import load_yaml_from_path
 from filelock import Timeout
+from sqlalchemy.exc import OperationalError
 
+from motionatlas_dagster.errors import RunStopped
 from motionatlas_dagster.store.blobs import write_atomically
 from motionatlas_dagster.workspace import Workspace
 
@@ -44,7 +50,21 @@ def open_instance(workspace: Workspace) -> dg.DagsterInstance:
     with workspace.lock("instance"):
         folder = instance_folder(workspace)
         # Dagster takes the file's path for a pattern, and silently finds nothing in a folder called "run [1]".
-        return dg.DagsterInstance.local_temp(str(folder), overrides=load_yaml_from_path(str(folder / "dagster.yaml")))
+        config: Any = load_yaml_from_path(str(folder / "dagster.yaml"))
+        return dg.DagsterInstance.local_temp(str(folder), overrides=config)
+
+
+@contextmanager
+def keeping_records(workspace: Workspace) -> Iterator[None]:
+    """On a full disk, Dagster's own database is often the first thing that cannot be written."""
+    try:
+        yield
+    except (OperationalError, sqlite3.OperationalError, OSError) as error:
+        cause = getattr(error, "orig", error)
+        raise RunStopped(
+            f"{workspace.home / 'dagster'}: cannot keep the run's record ({cause}). Is the disk full? "
+            "What was stored before is intact."
+        ) from error
 
 
 def close_killed_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:

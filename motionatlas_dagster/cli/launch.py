@@ -13,7 +13,7 @@ from motionatlas_dagster.cli.console import say
 from motionatlas_dagster.context import Run
 from motionatlas_dagster.definitions import ASSETS
 from motionatlas_dagster.errors import InputError
-from motionatlas_dagster.resources.instance import LOCK_TAG, close_killed_runs, open_instance
+from motionatlas_dagster.resources.instance import LOCK_TAG, close_killed_runs, keeping_records, open_instance
 from motionatlas_dagster.resources.s3 import connected
 from motionatlas_dagster.store import warehouse
 from motionatlas_dagster.store.tables import Tables
@@ -53,7 +53,7 @@ def launch(run: Run, assets: Sequence[dg.AssetsDefinition], key: str | None, rep
     """One Dagster run, for the partition `key`, which is registered if it is new. Problems are printed as they end."""
     report, run.workspace = report or Report(), connected(run.workspace)
     token = f"run-{uuid.uuid4().hex}"
-    with open_instance(run.workspace) as instance, run.workspace.lock(token):
+    with keeping_records(run.workspace), open_instance(run.workspace) as instance, run.workspace.lock(token):
         close_killed_runs(instance, run.workspace)
         if key is not None:
             _register(instance, assets[0].partitions_def, key)
