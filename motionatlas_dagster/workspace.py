@@ -183,7 +183,7 @@ class Workspace:
 
     def _document(self) -> dict[str, Any]:
         try:
-            document = {"sources": {}} | tomllib.loads(self._text())
+            document: dict[str, Any] = {"sources": {}} | tomllib.loads(self._text())
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{self.settings_file}: not valid TOML: {error}") from None
         sources = document["sources"]

@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-Row = TypeVar("Row")
+Row = TypeVar("Row", covariant=True)
 
 Partition = Mapping[str, str]
 """Names one build of a stage, such as {"source": "davis"}. Each key becomes a column of its tables."""

@@ -114,5 +114,6 @@ def test_the_narrative_joins_what_was_measured_with_what_was_seen():
     )
     assert " ".join(draft.text for draft in drafts) == (
         "The red ball moves to the left. The ball is rolling on the grass. Then the ball turns back and moves to the "
-        "right. Then the ball comes to a stop and stays in the same place. The camera stays still. The setting is a park."
+        "right. Then the ball comes to a stop and stays in the same place. The camera stays still. "
+        "The setting is a park."
     )
