@@ -11,10 +11,14 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from benchmarks.paid_runs import PARTITION, Home, differences, simulated
+from benchmarks.paid_runs import PARTITION, Home, simulated
 from motionatlas_dagster.scenes.suite import write_scenes
+from motionatlas_dagster.store.blobs import write_atomically
+from motionatlas_dagster.store.checkpoints import Checkpoints
 from motionatlas_dagster.store.s3 import S3Store
 from motionatlas_dagster.store.tables import Tables
 from tests.scale.servers import (
@@ -63,6 +67,20 @@ def seaweed(weed: Path, folder: Path) -> Iterator[S3Store]:
         kill(server)
 
 
+def comparable(home: Home) -> dict[str, list[Any]]:
+    """A source's files are stamped by their times on a disk, and by their ETags on S3. All else must be equal."""
+    tables = home.tables()
+    return tables | {"ledger of entities": [replace(entry, inputs="") for entry in tables["ledger of entities"]]}
+
+
+def checkpoint_arrives(bucket: S3Store, folder: Path) -> bool:
+    """One that is large enough to go in parts."""
+    here, there = (Checkpoints(folder / name, bucket.below("checkpoints")) for name in ("here", "there"))
+    write_atomically(here.folder / "tuned" / "model.safetensors", weights := os.urandom(20 * 2**20))
+    here.push("tuned")
+    return there.pull("tuned") and (there.folder / "tuned" / "model.safetensors").read_bytes() == weights
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--weed", type=Path, required=True)
@@ -96,13 +114,15 @@ def main() -> None:
             raise RuntimeError(f"no worker was killed under way:\n{(spread.path / 'log.txt').read_text()[-3000:]}")
         report, again = json.loads(running.communicate()[0]), later.command("run")
         query = "SELECT entity_id, text FROM narratives ORDER BY ALL"
+        ours, theirs = comparable(local), comparable(spread)
         figures |= {
             "clips through motion when a worker was killed": motion.total("counts")["done"],
             "on S3 and Dask": {name: report[name] for name in ("exit_code", "model_calls", "failed", "errors")},
-            "tables, ledgers and lists of calls compared": len(local.tables()),
-            "differing": differences(local, spread),
+            "tables, ledgers and lists of calls compared": len(ours),
+            "differing": sorted(name for name in {*ours, *theirs} if ours.get(name) != theirs.get(name)),
             "a new workspace, same settings": {"calls": again["model_calls"], "computed": again["computed"]},
             "its warehouse gives the same narratives": later.command("sql", query) == local.command("sql", query) != [],
+            "a checkpoint of 20 MB arrives whole": checkpoint_arrives(bucket, folder),
         }
     print(json.dumps(figures, indent=2))
     raise SystemExit(bool(figures["differing"] or report["exit_code"] or again["computed"]))

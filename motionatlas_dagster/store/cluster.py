@@ -4,6 +4,7 @@ Each worker thread hands its task to a process of its own, the same as on one ma
 the decoder takes no Dask worker with it, and a Dask worker that is lost is never taken for a bad clip.
 """
 
+import logging
 import multiprocessing
 import pickle
 import platform
@@ -23,7 +24,7 @@ from motionatlas_dagster.store.attempt import Outcome
 from motionatlas_dagster.store.settings import ComputeSettings
 from motionatlas_dagster.store.workers import Processes, Work, WorkerLost
 
-POLL_SECONDS = 1.0
+POLL_SECONDS, TELL_SECONDS = 1.0, 10.0
 FROM_OUTSIDE = (-signal.SIGTERM, -signal.SIGKILL)
 """How a batch system ends a job's processes. A decoder's own crash is another signal."""
 
@@ -83,6 +84,7 @@ class Cluster:
     def _watch(self, client: Any, closing: threading.Event) -> None:
         """Follow the cluster's size as workers come and go. With none, or no scheduler, tasks would wait for good."""
         staffed = answered = time.monotonic()
+        told = False
         while not closing.is_set() and not self._stopped:
             with suppress(Exception):
                 threads = sum(client.nthreads(callback_timeout=self._settings.scheduler_timeout).values())
@@ -94,6 +96,8 @@ class Cluster:
                 cause = f"has had no worker for {patience:g} s (compute.worker_timeout)"
                 self._stopped = RunStopped(f"the Dask scheduler at {self._settings.scheduler} {cause}")
             else:
+                if not told and (told := answered - staffed > TELL_SECONDS):
+                    logging.getLogger(__name__).warning("Waiting for a worker to join %s", self._settings.scheduler)
                 closing.wait(POLL_SECONDS)
         for waiting in list(self._open) if self._stopped else ():
             with suppress(InvalidStateError):

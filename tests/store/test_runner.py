@@ -139,3 +139,13 @@ def test_two_builds_at_once_do_the_work_once(runner):
         built = list(pool.map(lambda _: runner.build(stage, HERE), range(2)))
     assert sorted(each.tasks for each in built) == [0, 10]
     assert texts(runner, WORDS) == list("abcdefghij")
+
+
+def test_two_machines_that_share_no_lock_leave_whole_tables(runner, tmp_path):
+    many = [f"word{number}" for number in range(30)]
+    machines = [replace(runner, locks=tmp_path / name) for name in ("one", "other")]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda machine, given: machine.build(words(*given), HERE), machines, (many[:20], many[10:])))
+    assert texts(runner, WORDS) in (sorted(many[:20]), sorted(many[10:]))
+    runner.build(words(*many), HERE)
+    assert texts(runner, WORDS) == sorted(many)
