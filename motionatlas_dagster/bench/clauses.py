@@ -103,4 +103,4 @@ def with_plain_subject(text: str, name: str) -> str:
 
 def stems_of(text: str) -> frozenset[str]:
     words = (word for word in re.findall(r"\w+", text.lower()) if not _COMMON.fullmatch(word))
-    return frozenset(re.sub(r"(?:ing|ed|es|s|e)$", "", word) for word in words)
+    return frozenset(re.sub(r"(\w)\1?(?:ing|ed|es|s|e)?$", r"\1", word) for word in words)

@@ -20,7 +20,7 @@ from motionatlas_dagster.media.picture import Picture
 if TYPE_CHECKING:
     from motionatlas_dagster.models.gateway import Model
 
-VERSION = 3
+VERSION = 4
 """Raise it with any change here, or in clauses.py, statements.py or topics.py, that can change a pick."""
 LIKELY = 0.5
 SURE = 0.9
@@ -55,7 +55,7 @@ class EntailmentJudge:
         matter = frozenset().union(*map(topics_of, statements)) - {"rest"}
         clauses, moment = clauses_of(caption, mcq.subject), moment_of(mcq)
         has_phases = any(clause.phase for clause in clauses) or (mcq.event_count or 0) > 1
-        differs, on_topic = False, None
+        differs, on_topic, setting = False, None, _setting(mcq, statements)
         for clause, related in _candidates(clauses, statements, mcq):
             chances = dict(zip(statements, self.model.entail(clause.text, statements), strict=True))
             # A rest during one stretch does not make a whole clip still.
@@ -77,7 +77,9 @@ class EntailmentJudge:
                 return options[resting]
             if clause.topics & matter:
                 on_topic = on_topic or clause
-                differs = differs or all(contradiction > LIKELY for _, _, contradiction in chances.values())
+                # What a clause says of another moment contradicts every option too.
+                of_the_moment = not setting or bool(setting & clause.stems)
+                differs |= of_the_moment and all(contradiction > LIKELY for _, _, contradiction in chances.values())
         if differs and (other := mcq.index_of("other_value")) is not None:
             return other
         if on_topic and mcq.topic and (vague := mcq.index_of("no_value")) is not None:
@@ -98,14 +100,19 @@ def _could_state(clause: Clause, statement: str) -> bool:
     return needs <= clause.topics
 
 
+def _setting(mcq: Mcq, statements: Sequence[str]) -> frozenset[str]:
+    """A question worded by a model or a person names its moment and its objects, which a caption names too."""
+    is_stock = mcq.attribute and mcq.key_origin != "model"
+    return frozenset() if is_stock else stems_of(mcq.question).difference(*map(stems_of, statements))
+
+
 def _candidates(clauses: Sequence[Clause], statements: Sequence[str], mcq: Mcq) -> list[tuple[Clause, bool]]:
     """The clauses to read, likeliest first, each with whether it is on the options' topic."""
     each, moment = [topics_of(statement) for statement in statements], moment_of(mcq)
     asked, shared = frozenset().union(*each), frozenset.intersection(*each)
     parts = frozenset.intersection(*map(parts_of, statements))
     stems = frozenset().union(*map(stems_of, statements))
-    # Questions worded by a model or a person name their moment and their object, which a caption names too.
-    setting = frozenset() if mcq.attribute and mcq.key_origin != "model" else stems_of(mcq.question) - stems
+    setting = _setting(mcq, statements)
     last_phase = max((clause.phase for clause in clauses), default=0)
     ranked = []
     for position, clause in enumerate(clauses):
