@@ -18,7 +18,7 @@ from motionatlas_dagster.motion.settings import MotionSettings
 
 SIZE, FRAMES = (1920, 1080), 5 * FPS
 ENCODINGS = {
-    "camera-like": ({"preset": "veryfast", "crf": "20"}, 16),
+    "grainy": ({"preset": "veryfast", "crf": "20"}, 16),
     "clean": ({"preset": "veryfast", "crf": "26"}, 0),
     "cheapest-to-decode": ({"preset": "ultrafast", "crf": "30"}, 0),
 }
