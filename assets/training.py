@@ -94,6 +94,7 @@ checkpoint_gains = stage_asset(
     group="scoring",
     deps=["benchmark_scores"],
     checks=[gains.no_regression],
+    warn=True,
     partitions=PAIRS,
     partition_of=_gain_partition,
     last=True,

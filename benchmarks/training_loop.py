@@ -7,6 +7,7 @@ With --home the workspace is kept, and a second run does only what is missing.
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -18,19 +19,26 @@ import tomlkit
 
 from motionatlas_dagster.bench.build.scripted import scene_questions
 from motionatlas_dagster.bench.checklist import Benchmark, Sample
+from motionatlas_dagster.bench.contestants import checkpoint_key
+from motionatlas_dagster.bench.evaluation import Evaluation
+from motionatlas_dagster.bench.metrics import paired_difference
 from motionatlas_dagster.bench.released import QUESTIONS_FILE, write_released
+from motionatlas_dagster.bench.tables import Judged, Prediction
 from motionatlas_dagster.cli.launch import QUIET
+from motionatlas_dagster.context import Run
 from motionatlas_dagster.definitions import defs
 from motionatlas_dagster.jobs.training import new_checkpoints
 from motionatlas_dagster.media.reader import open_clip
 from motionatlas_dagster.resources.instance import open_instance
 from motionatlas_dagster.scenes.suite import read_truth, write_scenes
 from motionatlas_dagster.sources.formats import scan
+from motionatlas_dagster.training.presets import PRESETS
 from motionatlas_dagster.workspace import Workspace
 
 TRAINING_SEEDS = range(256)
 HELD_OUT_SEEDS = range(1000, 1064)
 PROMPT = "How does it move?"
+STATED = re.compile(r"\bmov(?:es|ing) (?:to the )?(left|right|up|down)")
 RECIPES = {
     "narratives-lora": {},
     "shuffled": {"shuffle_captions": True},
@@ -94,6 +102,30 @@ def run_the_sensor(workspace: Workspace) -> None:
         defs.resolve_job_def("refresh_warehouse").execute_in_process(QUIET, instance)
 
 
+def count_by_words(workspace: Workspace, recipes: list[str]) -> None:
+    """With no judge: a caption is right if the first way that it says something moves is the script's.
+
+    The base seldom names a direction, so even a guess gains on it. The shuffled control is the one to beat.
+    """
+    truths = {str(truth.seed): truth for truth in read_truth(workspace.home / "directions").values()}
+
+    def marked(prediction: Prediction) -> Judged:
+        said, values = STATED.search(prediction.text), truths[prediction.sample_id].whole.values
+        right = said and said[1] in (values.get("horizontal"), values.get("vertical"))
+        outcome = "correct" if right else "wrong" if said else "miss"
+        return Judged(prediction.sample_id, prediction.sample_id, prediction.video, classification=outcome)
+
+    with Run(workspace) as run:
+        names = [*recipes, checkpoint_key(workspace, f"local:{PRESETS['cpu']['base']}")]
+        captions = {name: Evaluation.of(run, name, "directions").predictions()[0].values() for name in names}
+    first = list(map(marked, captions[names[0]]))
+    for name in names:
+        difference = paired_difference(first, list(map(marked, captions[name])))
+        own, lead = difference.second, difference.metrics["accuracy"]
+        behind = f"; {names[0]} leads by {lead.value:.1%} ({lead.low:.1%} to {lead.high:.1%})" * (name != names[0])
+        print(f"By words, {name}: {own.correct} of {own.total} right, {own.miss} name no way{behind}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--home", type=Path)
@@ -108,6 +140,7 @@ def main() -> None:
             motionatlas("train", recipe, "--until", "checkpoints")
         run_the_sensor(workspace)
         motionatlas("sql", RESULTS)
+        count_by_words(workspace, arguments.recipes)
     print(f"{(time.monotonic() - began) / 60:.1f} minutes; {sum(os.times()[:4]) / 60:.1f} core-minutes.")
 
 
