@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from motionatlas_dagster.engine.claims_clauses import plain, predicates
-from motionatlas_dagster.engine.claims_phrases import Mention, bare_travel, mentions
-from motionatlas_dagster.engine.claims_references import Predicate
-from motionatlas_dagster.engine.claims_strike import without
-from motionatlas_dagster.engine.claims_subjects import Entity
-from motionatlas_dagster.engine.claims_words import RIGID
+from motionatlas_dagster.engine.claims.clauses import plain, predicates
+from motionatlas_dagster.engine.claims.cutting import without
+from motionatlas_dagster.engine.claims.phrases import Mention, bare_travel, mentions
+from motionatlas_dagster.engine.claims.references import Predicate
+from motionatlas_dagster.engine.claims.subjects import Entity
+from motionatlas_dagster.engine.claims.words import RIGID
 
 # No caption has a sentence this long, and reading one takes more than linear time.
 _MAX_SENTENCE = 2000

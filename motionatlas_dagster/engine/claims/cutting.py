@@ -2,11 +2,11 @@
 
 import re
 
-from motionatlas_dagster.engine import claims_words as known
-from motionatlas_dagster.engine.claims_clauses import plain
-from motionatlas_dagster.engine.claims_phrases import Mention
-from motionatlas_dagster.engine.claims_references import Predicate
-from motionatlas_dagster.engine.claims_subjects import WORD
+from motionatlas_dagster.engine.claims import words as known
+from motionatlas_dagster.engine.claims.clauses import plain
+from motionatlas_dagster.engine.claims.phrases import Mention
+from motionatlas_dagster.engine.claims.references import Predicate
+from motionatlas_dagster.engine.claims.subjects import WORD
 
 _EMPTY_VERB = re.compile(r"mov|travel|shift|proceed|continu|progress|advanc|pan|tilt|drift|pass")
 _DEGREE = r"(?:(?:back|further|farther|straight|directly|diagonally|slightly|horizontally|vertically|a little) +)*"

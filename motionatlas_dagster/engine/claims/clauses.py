@@ -3,9 +3,9 @@
 import re
 from dataclasses import replace
 
-from motionatlas_dagster.engine import claims_words as known
-from motionatlas_dagster.engine.claims_references import Predicate, References
-from motionatlas_dagster.engine.claims_subjects import WORD, Actor, Entity, is_finite, noun_phrase
+from motionatlas_dagster.engine.claims import words as known
+from motionatlas_dagster.engine.claims.references import Predicate, References
+from motionatlas_dagster.engine.claims.subjects import WORD, Actor, Entity, is_finite, noun_phrase
 
 _SUBORDINATE = r"as if|as though|as|while|whilst|when|whereas|because|although|though|if|until|before|after|where"
 _RELATIVE = r"which|who|whose|that"

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from motionatlas_dagster.engine import claims_words as known
-from motionatlas_dagster.engine.claims_words import any_of
+from motionatlas_dagster.engine.claims import words as known
+from motionatlas_dagster.engine.claims.words import any_of
 
 ADVERB = rf"(?:(?!(?:nearly|hardly|barely|scarcely|rarely|fly)\b)[a-z]+ly|{any_of(known.ADVERBS)}|a (?:little|bit))"
 PICTURE = r"(?:the )?(?:frame|screen|image|picture|view|scene|shot|video)"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from motionatlas_dagster.engine import claims_words as known
-from motionatlas_dagster.engine.claims_directions import (
+from motionatlas_dagster.engine.claims import words as known
+from motionatlas_dagster.engine.claims.directions import (
     ADVERB,
     EDGE,
     ENDS,
@@ -19,7 +19,7 @@ from motionatlas_dagster.engine.claims_directions import (
     WHOSE,
     directions,
 )
-from motionatlas_dagster.engine.claims_references import Predicate
+from motionatlas_dagster.engine.claims.references import Predicate
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from motionatlas_dagster.engine import claims_words as known
+from motionatlas_dagster.engine.claims import words as known
 
 Actor = Literal["entity", "camera", "other"]
 

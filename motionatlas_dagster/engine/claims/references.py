@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from motionatlas_dagster.engine import claims_words as known
-from motionatlas_dagster.engine.claims_subjects import WORD, Actor, Entity, noun_phrase
+from motionatlas_dagster.engine.claims import words as known
+from motionatlas_dagster.engine.claims.subjects import WORD, Actor, Entity, noun_phrase
 
 _FOLLOWED = re.compile(r"\b(?:follow|track|on|with)\w* (.+)")
 _SET_APART = re.compile(r"\b(?:in the (?:background|distance)|(?:behind|beside|of|to|near) (?:her|him|it)),? *$")
