@@ -146,4 +146,4 @@ def work_on(task: bytes, timeout: float, home: Path, version: str) -> Outcome:
 def code_version() -> str:
     """Fingerprints are taken from this process's code, so rows made by other code would pass for its own."""
     package = Path(__file__).parents[1]
-    return digest([file.read_bytes() for file in sorted(package.glob("*/*.py"))])
+    return digest([file.read_bytes() for file in sorted((*package.glob("*.py"), *package.glob("*/*.py")))])

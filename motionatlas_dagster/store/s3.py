@@ -80,7 +80,7 @@ class S3Store:
         return self.blob(key) is not None
 
     def keys(self, folder: str) -> Iterator[str]:
-        return (blob.key for blob in self.blobs(folder))
+        return (blob.key for blob in self.blobs(folder) if not blob.key.rpartition("/")[2].startswith("."))
 
     def delete(self, key: str) -> None:
         with self._asking(key) as client:

@@ -62,7 +62,7 @@ def write_davis(folder):
 
 def test_a_bucket_is_a_store(bucket):
     store = pickle.loads(pickle.dumps(bucket.below("some/where")))
-    for key in ("a/1", "a/deep/%2E é+", "ab/3"):
+    for key in ("a/1", "a/deep/%2E é+", "a/.DS_Store", "ab/3"):
         store.write(key, key.encode())
     store.delete("a/1")
     store.delete("a/never")
