@@ -22,16 +22,21 @@ def registered(workspace: Workspace) -> list[str]:
     return [check_name(name, "benchmark") for name in workspace.settings().benchmarks]
 
 
-def register(workspace: Workspace, name: str, path: Path) -> None:
+def register(workspace: Workspace, name: str, benchmark: str) -> None:
+    """`benchmark` is a path or a name. A name never passes to another benchmark, since scores are kept under it."""
     check_name(name, "benchmark")
-    if name in (SCENES, *workspace.source_names()) or names.look_up(workspace, "benchmarks", name) not in (
-        None,
-        [str(path)],
-    ):
-        raise InputError(f"{name} already names another benchmark or a source; choose another name")
+    pathless, path = (SCENES, *workspace.source_names()), None
+    if benchmark in pathless:
+        if name != benchmark:
+            raise InputError(f"{benchmark} keeps its own name: --register {benchmark}")
+    else:
+        path = (_path_of(workspace, benchmark) if names.is_key(benchmark) else None) or _located(Path(benchmark))
+        exam_at(path)
+        if name in pathless or _path_of(workspace, name) not in (None, path):
+            raise InputError(f"{name} already names another benchmark or a source; choose another name")
     with workspace.editing() as document:
         benchmarks = document.setdefault("benchmarks", tomlkit.table(is_super_table=True))
-        benchmarks.setdefault(name, tomlkit.table())["path"] = str(path)
+        benchmarks.setdefault(name, tomlkit.table()).update({"path": str(path)} if path else {})
 
 
 def benchmark_key(workspace: Workspace, text: str) -> str:
@@ -42,7 +47,7 @@ def benchmark_key(workspace: Workspace, text: str) -> str:
         return text
     if not path.exists():
         raise InputError(f"{text}: no such folder, and no benchmark has that name. There are: {', '.join(taken)}")
-    path = (path.parent if path.name == QUESTIONS_FILE else path).resolve()
+    path = _located(path)
     if known := [name for name in registered(workspace) if _path_of(workspace, name) == path]:
         return known[0]
     wish = f"{path.parent.name}-{path.stem}" if path.is_file() else path.name
@@ -75,6 +80,10 @@ def exam_at(path: Path) -> Exam:
     if (path / QUESTIONS_FILE).is_file():
         return ChecklistExam(read_released(path), released_order=True)
     return read_public(path)
+
+
+def _located(path: Path) -> Path:
+    return (path.parent if path.name == QUESTIONS_FILE else path).expanduser().resolve()
 
 
 def _path_of(workspace: Workspace, key: str) -> Path | None:

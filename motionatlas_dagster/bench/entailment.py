@@ -20,7 +20,7 @@ from motionatlas_dagster.media.picture import Picture
 if TYPE_CHECKING:
     from motionatlas_dagster.models.gateway import Model
 
-VERSION = 4
+VERSION = 5
 """Raise it with any change here, or in clauses.py, statements.py or topics.py, that can change a pick."""
 LIKELY = 0.5
 SURE = 0.9
@@ -95,8 +95,9 @@ def _is_rest(statement: str) -> bool:
 
 
 def _could_state(clause: Clause, statement: str) -> bool:
-    """The model readily finds a side or a number in a clause that names none."""
-    needs = (topics_of(statement) & {"side"}) | ({"count"} if re.search(r"\b(?:twice|times)\b", statement) else set())
+    """The model readily finds a side or a number in a clause that names none, and a fall in a move to the left."""
+    axes = {"side", "height", "distance"} if "side" in clause.topics else {"side"}
+    needs = (topics_of(statement) & axes) | ({"count"} if re.search(r"\b(?:twice|times)\b", statement) else set())
     return needs <= clause.topics
 
 

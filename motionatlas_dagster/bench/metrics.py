@@ -87,10 +87,11 @@ def paired_difference(first: Sequence[Judged], second: Sequence[Judged]) -> Diff
     (sums, statistics), (other_sums, _) = _sums(ones), _sums(twos)
     both, half = np.hstack([sums, other_sums]), sums.shape[1]
 
-    def difference(statistic: Statistic) -> Estimate:
-        return symmetric(both, lambda sums: statistic(sums[..., :half]) - statistic(sums[..., half:]))
+    def difference(metric: str, statistic: Statistic) -> Estimate:
+        most = 1 + WRONG_PENALTY if metric == "weighted_score" else 1
+        return symmetric(both, lambda sums: statistic(sums[..., :half]) - statistic(sums[..., half:]), most)
 
-    metrics = {metric: difference(statistic) for metric, statistic in statistics.items()}
+    metrics = {metric: difference(metric, statistic) for metric, statistic in statistics.items()}
     return Difference(len(pairs), len(sums), len(first) - len(pairs), summarise(ones), summarise(twos), metrics)
 
 

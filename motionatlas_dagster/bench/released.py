@@ -109,6 +109,7 @@ def _mcq(row: _Question) -> Mcq:
         raise InputError(f"option_roles and option_statements need one entry for each of {len(row.options)} options")
     if isinstance(row.answer_index, str) and not row.answer_index.strip().isdecimal():
         raise InputError(f"answer_index is {row.answer_index!r}; it is the key's position, from 0")
+    ours: dict[str, Any] = {"subject": row.label} | row.model_dump(include=set(_OUR_FIELDS), exclude_none=True)
     mcq = Mcq(
         row.id,
         row.sample_id,
@@ -116,7 +117,7 @@ def _mcq(row: _Question) -> Mcq:
         tuple(map(Option, row.options, roles, statements)),
         int(row.answer_index),
         row.event_id if isinstance(row.event_id, int) and row.event_id >= 0 else None,
-        **{"subject": row.label} | {name: value for name in _OUR_FIELDS if (value := getattr(row, name)) is not None},
+        **ours,
     )
     if row.answer in row.options and row.options[mcq.answer_index] != row.answer:
         raise InputError(f"answer is option {row.options.index(row.answer)}, but answer_index is {mcq.answer_index}")

@@ -15,6 +15,7 @@ from motionatlas_dagster.bench.public.exam import PublicExam
 from motionatlas_dagster.bench.scoring import ChecklistExam, with_released_roles
 from motionatlas_dagster.bench.tables import BENCHMARK_SCORES, Judged, Score
 from motionatlas_dagster.store.blobs import write_atomically
+from motionatlas_dagster.training.card import read_card
 
 METRICS = ("accuracy", "recall", "precision", "weighted_score", "f1")
 
@@ -114,4 +115,10 @@ def _notes(evaluation: Evaluation, judged: Sequence[Judged], summary: dict[str, 
         notes.append(f"This score covers {evaluation.exam.part}.")
     if contestant.target == evaluation.context.settings.models.judge and evaluation.exam.needs_judge:
         notes.append("The model judged its own captions. To rank models, give them all one --judge.")
+    card = read_card(Path(contestant.target.removeprefix("local:"))) if contestant.target.startswith("local:") else None
+    if card and summary["benchmark"] not in card.data.get("clear_of", ()):
+        notes.append(
+            f"It may have been trained on these very videos: {summary['benchmark']} was not registered at the time. "
+            "Register it, and train again."
+        )
     return notes

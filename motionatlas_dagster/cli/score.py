@@ -45,7 +45,7 @@ def score(
     output: Annotated[Path | None, typer.Option(help="Where to write the released evaluator's three files.")] = None,
     register: Annotated[
         str | None,
-        typer.Option(help="Keep the folder under this name; new checkpoints are scored on it.", metavar="NAME"),
+        typer.Option(help="Keep the benchmark under this name; new checkpoints are scored on it.", metavar="NAME"),
     ] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -55,20 +55,19 @@ def score(
     from motionatlas_dagster.settings import Overrides
     from motionatlas_dagster.workspace import Workspace
 
-    if (model is None) == (captions is None):
+    if bool(model) == bool(captions):
         raise InputError("give either --model or --captions")
     if output is not None and output.exists() and not output.is_dir():
         raise InputError(f"--output {output}: is a file; name a folder")
     workspace, changes = Workspace.from_environment(), _changes(judge, grounding, frames, assignments)
     chosen = workspace.settings(None, Overrides(assignments=changes)).models.model_fields_set
-    if register is not None:
-        catalog.exam_at(Path(benchmark))
-        catalog.register(workspace, register, Path(benchmark).resolve())
-    name = catalog.benchmark_key(workspace, register or benchmark)
     if captions is not None:
         checkpoint = contestants.register(workspace, contestants.Contestant("captions", str(captions.resolve())))
     else:
         checkpoint = contestants.checkpoint_key(workspace, model or "")
+    if register is not None:
+        catalog.register(workspace, register, benchmark)
+    name = catalog.benchmark_key(workspace, register or benchmark)
     # As everywhere, a remote --model fills the roles that nothing else has set. A chosen judge stays the judge.
     if model and model.startswith(("openai:", "anthropic:")) and "judge" not in chosen:
         changes += _changes(model, None, None, None)

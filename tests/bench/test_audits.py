@@ -1,5 +1,7 @@
 """The SQL models over stored scores, against SciPy."""
 
+from dataclasses import replace
+
 import pytest
 from scipy.stats import spearmanr
 
@@ -10,22 +12,25 @@ from motionatlas_dagster.store.runner import Runner
 from motionatlas_dagster.store.sql_models import sql_tests
 from motionatlas_dagster.store.stage import Stage, Unit
 from motionatlas_dagster.store.tables import Tables
+from motionatlas_dagster.training.tables import GAINS, Gain
 from motionatlas_dagster.workspace import Workspace
 
 CORRECT = {"strict": [1, 3, 3, 6, 7], "kind": [2, 5, 4, 8, 8]}
 """Of eight questions, for five checkpoints."""
 
 
-def store(workspace, outcomes, **labels):
+def store(workspace, outcomes, key=0, gain=None, **labels):
     usual = {"benchmark": "b", "grounding": "first_mask", "frames": "16", "variant": "default", "roles": "stored"}
     judged = [
         Judged(f"q{n}", str(n // 2), f"v{n // 2}", judge_index=int(outcome != "correct"), classification=outcome)
         for n, outcome in enumerate(outcomes)
     ]
+    judged = [replace(row, answer_index=key) for row in judged]
     runner = Runner(Tables(workspace.store), workspace.locks)
     for table, rows in (
         (JUDGMENTS, [r for r in judged if r.classification != "failed"]),
         (BENCHMARK_SCORES, breakdown(judged)),
+        (GAINS, [] if gain is None else [Gain("base", "accuracy", len(judged), 0.25, gain, gain, gain)]),
     ):
         stage = Stage(table.stage, [table], iter, {}, units=lambda rows=rows: [Unit("all", "", "", rows)])
         runner.build(stage, {column: (usual | labels)[column] for column in table.partition_columns})
@@ -48,6 +53,8 @@ def query(tmp_path_factory):
     for number in range(3):
         every_video = first(4 * number)[::4] * 4
         store(workspace, every_video, checkpoint=f"m{number}", judge="strict", benchmark="even")
+    for name, correct, key in (("old", 8, 1), ("new", 4, 0), ("newer", 2, 0)):
+        store(workspace, first(correct), key, gain=0.25, checkpoint=name, judge="strict", benchmark="edited")
     with warehouse.connect(workspace) as connection:
         yield lambda sql: connection.sql(sql).fetchall()
 
@@ -64,6 +71,11 @@ def test_an_incomplete_score_is_shown_but_never_ranked(query):
     where = "benchmark = 'b' AND judge = 'strict' AND roles = 'stored'"
     ranks = dict(query(f"SELECT checkpoint, rank FROM leaderboard WHERE {where}"))
     assert ranks == {"m4": 1, "m3": 2, "m1": 3, "m2": 3, "m0": 5, "broken": None}
+
+
+def test_scores_on_other_keys_are_ranked_apart_and_a_gain_stays_with_its_own_score(query):
+    found = query("SELECT checkpoint, rank, gain FROM leaderboard WHERE benchmark = 'edited' ORDER BY ALL")
+    assert found == [("new", 1, 0.25), ("newer", 2, None), ("old", 1, None)]
 
 
 def test_a_subset_ranks_like_the_whole_only_where_videos_agree(query):

@@ -74,6 +74,8 @@ def test_a_side_a_number_or_a_limb_is_never_found_in_a_clause_that_names_none():
     credulous = WordForWord(YES)
     assert picked("The camera films it.", question(WAYS[:2], "the camera"), credulous) == "not_mentioned"
     assert picked("The red ball stops.", question(["stops twice", "stops three times"]), credulous) == "not_mentioned"
+    sideways = "The red ball starts on the right, moves to the left and ends up on the left."
+    assert picked(sideways, question(["moves up", "moves down"]), credulous) == "not_mentioned"
     limbs = question(["raises its left paw", "raises its right paw"], "the dog")
     assert picked("The dog heads left.", limbs, credulous) == "not_mentioned"
 

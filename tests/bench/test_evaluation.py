@@ -200,8 +200,18 @@ def test_a_subset_is_named_as_one_and_its_replies_serve_the_whole(workspace, ser
 
 
 def test_a_registered_benchmark_goes_by_its_name(workspace, bench):
-    catalog.register(workspace, "mine", bench.folder)
+    catalog.register(workspace, "mine", str(bench.folder / "mcqs.jsonl"))
     assert catalog.registered(workspace) == ["mine"]
     assert catalog.benchmark_key(workspace, str(bench.folder / "mcqs.jsonl")) == "mine"
     with pytest.raises(InputError, match="There are: mine, scenes"):
         catalog.benchmark_key(workspace, "mien")
+
+
+def test_scenes_is_registered_by_its_name_and_no_name_passes_to_another_benchmark(workspace, bench, tmp_path):
+    for name, benchmark in (("scenes", "scenes"), ("mine", str(bench.folder)), ("mine", "mine")):
+        catalog.register(workspace, name, benchmark)
+    for name, benchmark in (("mine", str(Bench(tmp_path / "other", samples=1).folder)), ("toy", "scenes")):
+        with pytest.raises(InputError, match=r"already names|its own name"):
+            catalog.register(workspace, name, benchmark)
+    paths = {name: entry.path for name, entry in workspace.settings().benchmarks.items()}
+    assert paths == {"scenes": None, "mine": str(bench.folder.resolve())}

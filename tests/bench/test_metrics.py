@@ -56,6 +56,13 @@ def test_the_paired_difference_matches_a_case_worked_by_hand():
     assert (found.value, found.low, found.high) == pytest.approx((0.5, -0.1496, 1.1496), abs=1e-4)
 
 
+@pytest.mark.parametrize(("videos", "low"), [(2, -0.9755), (4, -0.4337), (10, 0.3230)])
+def test_a_few_videos_that_all_differ_alike_are_no_proof_of_a_difference(videos, low):
+    # The share t ** 2 / (videos + t ** 2) could lie at -1, with t = 12.706, 3.182 and 2.262.
+    found = paired_difference(rows(*["c"] * videos), rows(*["w"] * videos)).metrics["accuracy"]
+    assert (found.value, found.low, found.high) == pytest.approx((1, low, 1), abs=1e-3)
+
+
 def test_a_question_that_failed_on_one_side_is_left_out_of_both():
     found = paired_difference(rows("cf", "cc"), rows("cw", "fc"))
     assert (found.questions, found.left_out, found.metrics["accuracy"].value) == (2, 2, 0)
