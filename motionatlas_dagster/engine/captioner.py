@@ -11,7 +11,7 @@ from motionatlas_dagster.context import Context
 from motionatlas_dagster.engine.replies import Answer, Text
 from motionatlas_dagster.engine.sentences import tidy
 from motionatlas_dagster.engine.settings import CaptionSettings
-from motionatlas_dagster.engine.subject import coloured, named, noun_phrase, opening, takes_a_colour
+from motionatlas_dagster.engine.subject import coloured, named, noun_phrase, opening, place_named, takes_a_colour
 from motionatlas_dagster.engine.tables import EntityRow, EventRow
 from motionatlas_dagster.media.picture import Picture, load_strip
 from motionatlas_dagster.media.render import evenly_spaced
@@ -21,7 +21,7 @@ from motionatlas_dagster.prompts import Prompts
 from motionatlas_dagster.store.blobs import Store
 
 NAME_TOKENS = 10
-ENDS_A_CLAUSE = re.compile(r"[.;:!?\n]|(?<=\w)(?<!\bsmall)(?<!\blarge),| (?:possibly|likely|which|as if|while|with) ")
+ENDS_A_CLAUSE = re.compile(r"[.;:!?\n]|(?<!\bsmall)(?<!\blarge),| (?:possibly|likely|which|as if|while|with) ")
 
 
 @dataclass(frozen=True)
@@ -138,14 +138,15 @@ class BriefCaptioner:
     def whole_clip(self, entity: EntityRow, strip: str) -> str:
         """The setting, if the first and the last picture are taken for the same kind of place."""
         prompt, start = self.prompts.render("brief_setting"), "The setting is a"
-        places = [
-            self._clause(Question(prompt, (picture,), opening=start, max_new_tokens=NAME_TOKENS))
+        questions = (
+            Question(prompt, (picture,), opening=start, max_new_tokens=NAME_TOKENS)
             for picture in few_pictures(self.store, strip, 2)
-        ]
-        shared = [word for word in places[0].removeprefix(start).split() if word in places[-1].split()]
-        if not shared or not shared[-1].endswith("."):
+        )
+        places = [place_named(self.model.write(question).text.removeprefix(start)) for question in questions]
+        shared = [word for word in places[0] if word in places[-1]]
+        if not shared or not shared[-1] == places[0][-1] == places[-1][-1]:
             return ""
-        return f"{start}{'n' * (shared[0][0] in 'aeiou')} {' '.join(shared)}"
+        return f"The setting looks like a{'n' * (shared[0][0] in 'aeiou')} {' '.join(shared)}."
 
     def _name(self, portrait: str) -> str:
         def complete(prompt: str, start: str, **values: str) -> str:
@@ -163,7 +164,10 @@ class BriefCaptioner:
         reply = self.model.write(question)
         text, *rest = ENDS_A_CLAUSE.split(reply.text.removeprefix(question.opening), maxsplit=1)
         whole = text.strip() and (rest or not reply.cut_off)
-        return " ".join(tidy(f"{question.opening}{text.rstrip()}.", False)) if whole else ""
+        # "Is a ..." names the subject again, mostly wrongly, and tells nothing of its motion.
+        if not whole or re.match(r"\s*(?:an?|the)\b", text):
+            return ""
+        return " ".join(tidy(f"{question.opening}{text.rstrip()}.", False))
 
 
 def few_pictures(store: Store, strip: str, count: int) -> tuple[Picture, ...]:

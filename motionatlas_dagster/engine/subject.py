@@ -12,6 +12,7 @@ ENDS_A_NAME = re.compile(
 )
 COLOUR = "black|white|gr[ae]y|silver|brown|red|orange|yellow|gold|green|blue|purple|pink"
 PERSON = re.compile(r"(?:man|men|person|people|boy|girl|child|kid|baby|lady|guy|group|couple|athlete|[eo]r|ist|ian)s?$")
+FLOURISHES = ("bustling", "serene", "cozy", "vibrant", "mystical", "futuristic", "beautiful", "peaceful")
 PICTURE_OF = re.compile(r"^.*?\b(?:picture|photo|photograph|image|close-up|shot|view|video) of (?:an? |the )?")
 
 
@@ -25,6 +26,13 @@ def noun_phrase(reply: str) -> str:
     """The name at the start of a small model's answer: "silver car parked on a road" gives "the silver car"."""
     words = ENDS_A_NAME.split(PICTURE_OF.sub("", reply.strip().lower()), maxsplit=1)[0].split()
     return f"the {' '.join(words)}" if 0 < len(words) <= MOST_WORDS and words[-1] != "and" else UNNAMED
+
+
+def place_named(reply: str) -> list[str]:
+    """The words of a place's name, where the reply holds all of it and no more: " bustling city street." gives two."""
+    found = re.match(r"(?:n )?([a-z' -]+)\.", reply.strip().lower())
+    words = [word for word in found[1].split() if word not in FLOURISHES] if found else []
+    return words if len(words) < MOST_WORDS else []
 
 
 def takes_a_colour(subject: str) -> bool:

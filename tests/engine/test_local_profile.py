@@ -61,6 +61,7 @@ def brief(tmp_path):
         ((" man.", " dancing possibly to music."), ("the man", "The man is dancing.")),
         (("n otter swimming in a pond.", " diving."), ("the otter", "The otter is diving.")),
         ((" dog.", " not clear.", " running along a long and"), ("the dog", "")),
+        ((" box.", " red.", " a graphical element."), ("the red box", "")),
         ((" dog.", " brown.", " marked by a green outline."), ("the brown dog", "")),
     ],
 )
@@ -73,8 +74,9 @@ def test_the_datasets_label_names_the_subject(brief):
 
 
 def test_a_setting_is_told_only_as_far_as_two_pictures_agree_on_it(brief):
-    assert brief("setting", " bustling city street.", " quiet city street.") == "The setting is a city street."
-    assert brief("setting", "n old arena.", " large arena.") == "The setting is an arena."
+    assert brief("setting", " bustling city street.", " quiet city street.") == "The setting looks like a city street."
+    assert brief("setting", "n old arena.", " large arena.") == "The setting looks like an arena."
+    assert brief("setting", " serene, open field with", " serene, wide lawn.") == ""
     assert brief("setting", " city street.", " city park.") == ""
 
 
