@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from motionatlas_dagster.models.failures import Unusable
+from motionatlas_dagster.models.failures import UnknownBatch, Unusable
 from motionatlas_dagster.models.protocol import Reply, Request
 from motionatlas_dagster.models.provider import Json, Outcome, Provider, encoded
 
@@ -77,8 +77,11 @@ class AnthropicMessages(Provider):
         with self.translated():
             try:
                 batch = self.client().messages.batches.retrieve(batch_id)
-                if batch.processing_status != "ended":
-                    return None
+            except anthropic.NotFoundError:
+                raise UnknownBatch(batch_id) from None
+            if batch.processing_status != "ended":
+                return None
+            try:
                 # Asked of our base URL rather than of `results_url`, so that the key goes to no other host.
                 lines = self.client().get(f"/v1/messages/batches/{batch_id}/results", cast_to=bytes)
             except anthropic.NotFoundError:

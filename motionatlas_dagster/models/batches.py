@@ -19,7 +19,7 @@ from typing import TypeVar
 from motionatlas_dagster.errors import CallFailed, Deferred, RunStopped, SetupError
 from motionatlas_dagster.models.budget import Budget
 from motionatlas_dagster.models.cache import Answer, ReplyCache, read_answer
-from motionatlas_dagster.models.failures import Lost, Rejected, Unavailable, Unusable
+from motionatlas_dagster.models.failures import Lost, Rejected, Unavailable, UnknownBatch, Unusable
 from motionatlas_dagster.models.meter import Meter
 from motionatlas_dagster.models.protocol import Reply, Request
 from motionatlas_dagster.models.provider import Provider
@@ -162,7 +162,13 @@ class Batches:
             if batch.id is None:
                 return self._close(batch, 0.0, sent=False)
             self._save(batch)
-        results = self._provider.batch_results(batch.id)
+        try:
+            results = self._provider.batch_results(batch.id)
+        except UnknownBatch:
+            raise SetupError(
+                f"{self._meter.name} knows no batch {batch.id}. Use a key of the project that submitted it; to give up "
+                f"its {len(batch.most_usd)} calls and pay again, delete {self._store.uri(self._open_path(batch))}"
+            ) from None
         if results is None:
             return
         outcomes, billed = dict(results), 0.0
@@ -233,15 +239,18 @@ class Batches:
             self._loaded = True
 
     def _save(self, batch: Batch) -> None:
-        self._store.write(f"{self._folder}/open/{batch.token}.json", json.dumps(asdict(batch)).encode())
+        self._store.write(self._open_path(batch), json.dumps(asdict(batch)).encode())
         self._seen_ids.add(batch.id or "")
 
     def _close(self, batch: Batch, billed: float, sent: bool = True) -> None:
         self._budget.settle_batch(batch.token, billed, sent)
-        self._store.delete(f"{self._folder}/open/{batch.token}.json")
+        self._store.delete(self._open_path(batch))
         self._awaited.pop(batch.token, None)
         for key in batch.most_usd:
             self._batch_of.pop(key, None)
+
+    def _open_path(self, batch: Batch) -> str:
+        return f"{self._folder}/open/{batch.token}.json"
 
     def _arrived_path(self, key: str) -> str:
         return f"{self._folder}/arrived/{key}.json"

@@ -32,5 +32,9 @@ class Unreachable(Unavailable):
     """No connection was made, so nothing was sent."""
 
 
+class UnknownBatch(CallFailed):
+    """The provider shows this key no batch of that id. It may still be running, and billed, under another key."""
+
+
 class Lost(Unavailable):
     """The request left and no answer came back. It may have been billed."""

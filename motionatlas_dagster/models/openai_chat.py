@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from motionatlas_dagster.errors import RunStopped
-from motionatlas_dagster.models.failures import Rejected, Unusable
+from motionatlas_dagster.models.failures import Rejected, UnknownBatch, Unusable
 from motionatlas_dagster.models.protocol import Reply, Request
 from motionatlas_dagster.models.provider import Json, Outcome, Provider, encoded
 
@@ -77,7 +77,7 @@ class OpenAIChat(Provider):
             try:
                 batch = self.client().batches.retrieve(batch_id)
             except openai.NotFoundError:
-                return iter(())
+                raise UnknownBatch(batch_id) from None
         return self._results(batch) if batch.status in ("completed", "expired", "cancelled", "failed") else None
 
     def _results(self, batch: Any) -> Iterator[tuple[str, Outcome]]:

@@ -47,6 +47,20 @@ def test_a_restart_collects_and_does_not_resubmit(tmp_path, server, provider, ba
     assert server.calls == 6
 
 
+def test_a_batch_that_another_projects_key_cannot_see_is_not_paid_for_again(tmp_path, server, provider):
+    first = open_models(tmp_path, batch=True)
+    server.batches.after_create = lambda: first.stop(KeyboardInterrupt())
+    server.batches.hold = True
+    with pytest.raises(RunStopped):
+        finish(first, server.model(provider))
+    ours, server.batches.all, server.batches.hold = server.batches.all, {}, False
+    with pytest.raises(SetupError, match="knows no batch"):
+        finish(open_models(tmp_path, batch=True), server.model(provider))
+    server.batches.all = ours
+    assert finish(open_models(tmp_path, batch=True), server.model(provider)) == TEXTS
+    assert server.calls == 6
+
+
 def test_a_batch_whose_id_never_came_back_is_found_after_a_restart(tmp_path, server, provider):
     first = open_models(tmp_path, batch=True)
     server.batches.after_create = lambda: first.stop(KeyboardInterrupt()) or faults.HANG_UP
