@@ -13,11 +13,14 @@ from motionatlas_dagster.bench.build.summary import joined, key_positions
 from motionatlas_dagster.bench.build.tables import MCQ_CHECKLISTS, McqRow
 from motionatlas_dagster.bench.released import read_released, write_released
 from motionatlas_dagster.bench.roles import released_role
+from motionatlas_dagster.context import Run
+from motionatlas_dagster.engine.pipeline import build_all
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.scenes.suite import script_for
 from motionatlas_dagster.scenes.truth import truth_of
 from motionatlas_dagster.store.tables import Tables
-from tests.checklists.conftest import GOES_LEFT, STILL, TURNS_BACK, build, reasons, rows
+from motionatlas_dagster.store.workers import Inline
+from tests.checklists.conftest import GOES_LEFT, SOURCE, STILL, TURNS_BACK, build, reasons, rows
 
 AT_REST = {"horizontal": "none", "vertical": "none", "depth": "none"}
 LEFT = AT_REST | {"horizontal": "left"}
@@ -120,6 +123,16 @@ def test_a_missing_or_empty_checklist_says_what_to_do(workspace):
         checklist_of(Tables(workspace.store), workspace.source("toys"))
     build(workspace, "checklist.min_richness=99")
     with pytest.raises(InputError, match="has no questions"):
+        checklist_of(Tables(workspace.store), workspace.source("toys"))
+
+
+def test_keys_are_never_paired_with_footage_that_has_changed_since(workspace):
+    build(workspace)
+    (video,) = (workspace.home / "toys").rglob(f"{GOES_LEFT}.mp4")
+    video.write_bytes(video.read_bytes() + b"\0\0\0\x08free")  # An empty MP4 box: other content, and still readable.
+    with Run(workspace, workers=Inline()) as run:
+        build_all(run.context(SOURCE), "entities")
+    with pytest.raises(InputError, match=f"{GOES_LEFT} has changed"):
         checklist_of(Tables(workspace.store), workspace.source("toys"))
 
 

@@ -14,7 +14,7 @@ from motionatlas_dagster.engine.source import Source
 from motionatlas_dagster.engine.tables import ENTITIES, MEASUREMENTS, TRACKS
 from motionatlas_dagster.errors import InputError, RunStopped
 from motionatlas_dagster.hashing import seed_from
-from motionatlas_dagster.review.decisions import Content, reviewed
+from motionatlas_dagster.review.decisions import Content, reviewed, subject_hash
 from motionatlas_dagster.review.tables import QUESTION_SUBJECTS, REVIEWS
 from motionatlas_dagster.store.stage import Item, Rejection, Stage
 from motionatlas_dagster.store.tables import Tables
@@ -79,12 +79,18 @@ def checklist_of(tables: Tables, source: Source) -> Benchmark:
             f"the checklist of {source.name} is half built. Finish it: motionatlas checklist {source.name}"
         )
     samples, questions = [], []
-    for item in tables.items([MCQ_CHECKLISTS, ENTITIES, TRACKS], partition):
+    for item in tables.items([MCQ_CHECKLISTS, QUESTION_SUBJECTS, ENTITIES, TRACKS], partition):
         # An entity may have left the source since the checklist was built.
         if not item.rows(ENTITIES):
             continue
         if item.rows(MCQ_CHECKLISTS):
             entity, sample_id = item.one(ENTITIES), seed_from(source.name, item.id) % 2**52
+            asked = item.rows(QUESTION_SUBJECTS)[0]
+            if asked.subject_hash != subject_hash(entity, Content(asked.text, asked.options, asked.answer_index)):
+                raise InputError(
+                    f"{item.id} has changed since its questions were written, so their keys may not hold. "
+                    f"Build the checklist again: motionatlas checklist {source.name}"
+                )
             media, track, subject = source.media(entity), item.one(TRACKS).regions, item.rows(MCQ_CHECKLISTS)[0].subject
             label = entity.label or subject
             samples.append(Sample(sample_id, entity.video, media, track, entity.given_fps, source.name, item.id, label))
