@@ -32,7 +32,8 @@ class Conflict(Answer):
 
 
 class Comparison(Answer):
-    statements: list[Undisputed]
+    # Asked for but not required: a server that fills the schema with the least it allows still gives a usable reply.
+    statements: list[Undisputed] = Field(json_schema_extra={"minItems": 1})
     conflicts: list[Conflict]
 
 
@@ -57,12 +58,13 @@ class ChatEditor:
     def compare(self, subject: str, first: str, second: str) -> list[Statement | Dispute]:
         prompt = self.prompts.render("conflicts", subject=subject, first=first, second=second)
         found = self.model.ask(Question(prompt, max_new_tokens=LOCAL_TOKENS), Comparison, _says_something)
-        placed: list[tuple[float, Statement | Dispute]] = [
+        placed: list[tuple[int, Statement | Dispute]] = [
             (place, Statement(each.aspect, each.text, each.said_by)) for place, each in enumerate(found.statements, 1)
         ]
         for each in found.conflicts:
             dispute = Dispute(each.aspect, each.question, each.first, each.second, each.distractor)
-            placed.append((each.after_statement + 0.5, dispute))
+            placed.append((each.after_statement, dispute))
+        # The sort is stable, so a conflict follows the statement whose number it has.
         return [point for _, point in sorted(placed, key=lambda pair: pair[0])]
 
     def synthesise(self, brief: Brief) -> list[Draft]:

@@ -21,7 +21,7 @@ from motionatlas_dagster.engine.tables import (
     RolloutRow,
     StatementRow,
 )
-from motionatlas_dagster.engine.wording import aspect_of
+from motionatlas_dagster.engine.wording import aspect_of, spelling, stock_distractor
 from motionatlas_dagster.motion.prose import describe
 from motionatlas_dagster.store.stage import Item, Stage
 
@@ -35,8 +35,10 @@ class Refuted:
 
 
 def editor_of(context: Context) -> Editor:
+    """With no captions there is nothing to compare, and the measurements are assembled with no call."""
     model = context.model("editor")
-    return EntailmentEditor(model) if model.kind == "entailment" else ChatEditor(model, context.prompts)
+    assembles = model.kind == "entailment" or not context.settings.caption.enabled
+    return EntailmentEditor(model) if assembles else ChatEditor(model, context.prompts)
 
 
 def conflicts(context: Context) -> Stage:
@@ -80,10 +82,13 @@ def checked(
     for point in points:
         if isinstance(point, Dispute):
             sides = Statement(point.aspect, point.first, "first"), Statement(point.aspect, point.second, "second")
-            if point.first == point.second:
+            if spelling(point.first) == spelling(point.second):
                 yield from checked([replace(sides[0], said_by="both")], known, subject)
             elif any(contradicted(side.text, known, subject) for side in sides):
-                yield from checked(sides, known, subject)
+                # A refuted side loses whole: the rest of it may be just what the other side denies.
+                yield from (next(checked([side], known, subject)) for side in sides)
+            elif spelling(point.distractor) in (spelling(point.first), spelling(point.second)):
+                yield replace(point, distractor=stock_distractor(subject, point.first, point.second))
             else:
                 yield point
         elif wrong := contradicted(point.text, known, subject):

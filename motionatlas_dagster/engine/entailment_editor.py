@@ -1,6 +1,5 @@
 """The editor for the profile with no key: an entailment model finds conflicts, and the narrative is assembled."""
 
-import random
 import re
 from dataclasses import dataclass
 from typing import Literal
@@ -9,25 +8,13 @@ from motionatlas_dagster.engine.claims import motion_claims, strike
 from motionatlas_dagster.engine.editor import Brief, Dispute, Draft, Statement
 from motionatlas_dagster.engine.sentences import split_sentences
 from motionatlas_dagster.engine.subject import again, opening
-from motionatlas_dagster.engine.wording import aspect_of, content_words, repeats
-from motionatlas_dagster.hashing import seed_from
+from motionatlas_dagster.engine.wording import aspect_of, repeats, stock_distractor
 from motionatlas_dagster.models.gateway import Model
 
 LIKELY = 0.5
 SAYS_NOTHING = "is moving around in motion"
 AT_REST = re.compile(r"\bis (?:standing|sitting|lying|resting|parked|stationary|static|still|placed|positioned|not)\b")
 """A small model sees each picture alone, and so takes much that travels for something at rest."""
-
-# An entailment model cannot write, so the distractor is an everyday action that neither claim names.
-OTHER_ACTIONS = (
-    "is lying still on the ground",
-    "is spinning on the spot",
-    "is floating in the water",
-    "is climbing up some steps",
-    "is being lifted into the air",
-    "is falling over sideways",
-    "is leaning against a wall",
-)
 
 
 @dataclass(frozen=True)
@@ -103,7 +90,5 @@ def _joined(drafts: list[Draft], subject: str, first: bool) -> list[Draft]:
 
 
 def _dispute(subject: str, first: str, second: str) -> Dispute:
-    used = content_words(f"{first} {second}")
-    unused = [action for action in OTHER_ACTIONS if not content_words(action) & used] or list(OTHER_ACTIONS)
-    distractor = f"{opening(subject)} {random.Random(seed_from(first, second)).choice(unused)}."
+    distractor = stock_distractor(subject, first, second)  # An entailment model cannot write one.
     return Dispute(aspect_of(first, subject), f"What is {subject} doing?", first, second, distractor)

@@ -14,6 +14,7 @@ from motionatlas_dagster.engine.tables import (
     EventCaptionRow,
     EventSentenceRow,
 )
+from motionatlas_dagster.engine.wording import content_words, lost_claims, repeats, restates, spelling
 from motionatlas_dagster.motion.prose import describe
 from motionatlas_dagster.store.stage import Item, Stage
 
@@ -40,6 +41,19 @@ def _assemble(item: Item) -> Iterator[EventCaptionRow | EventSentenceRow]:
     for index in dict.fromkeys(rollout.event_index for rollout in item.rows(ROLLOUTS)):
         told = describe(measured(item, index), subject, before=measured(item, index - 1) if index else None)
         sentences = [EventSentenceRow(item.id, index, text, "measurement", None) for text in told]
-        sentences += [row for row in said if row.event_index == index]
+        distinct: dict[str, EventSentenceRow] = {}
+        for row in (row for row in said if row.event_index == index and not _lost_elsewhere(row, item)):
+            distinct.setdefault(spelling(row.text), row)
+        sentences += distinct.values()
         yield EventCaptionRow(item.id, index, subject, " ".join(row.text for row in sentences))
         yield from sentences
+
+
+def _lost_elsewhere(row: EventSentenceRow, item: Item) -> bool:
+    """An editor may list a disputed claim among the statements too, or in two conflicts."""
+    others = (v for v in item.rows(VERDICTS) if v.event_index == row.event_index and v.position != row.position)
+    return any(
+        # A claim that lost only by saying less ("he jumps", to "he jumps twice") takes no other detail with it.
+        restates(row.text, loser, rival) and (content_words(loser) - content_words(rival) or repeats(row.text, loser))
+        for loser, rival in lost_claims(others)
+    )

@@ -1,8 +1,13 @@
 """Comparing sentences by their words, where no model is asked."""
 
+import random
 import re
+from collections.abc import Iterable, Iterator
 
 from motionatlas_dagster.engine.claims import motion_claims
+from motionatlas_dagster.engine.subject import opening
+from motionatlas_dagster.engine.tables import VerdictRow
+from motionatlas_dagster.hashing import seed_from
 
 FILLERS = r"an?|the|its?|he|his|him|she|her|the(?:y|ir|m|n)|is|are|was|be|being|been|and|as|at|in|on|of|to|with|while"
 ASPECT_WORDS = {
@@ -13,6 +18,20 @@ ASPECT_WORDS = {
     "spatial": r"near|next to|in front of|behind|beside|middle|cent(?:er|re)|edge",
 }
 SAME_SHARE = 0.8
+OTHER_ACTIONS = (
+    "is lying still on the ground",
+    "is spinning on the spot",
+    "is floating in the water",
+    "is climbing up some steps",
+    "is being lifted into the air",
+    "is falling over sideways",
+    "is leaning against a wall",
+)
+
+
+def spelling(text: str) -> str:
+    """The same for texts that differ only in capitals, spacing and punctuation."""
+    return " ".join(re.findall(r"\w+", text.casefold()))
 
 
 def content_words(text: str) -> set[str]:
@@ -29,6 +48,8 @@ def repeats(sentence: str, earlier: str) -> bool:
 def restates(sentence: str, claim: str, rival: str) -> bool:
     """Whether `sentence` says `claim`, told from `rival` by the words in which the two differ."""
     said, claimed, opposed = content_words(sentence), content_words(claim), content_words(rival)
+    if not claimed:
+        return spelling(sentence) == spelling(claim)
     if claimed == opposed:
         # Only the order differs, as in "from left to right".
         return claim.lower().rstrip(".") in sentence.lower() and claim != rival
@@ -36,6 +57,20 @@ def restates(sentence: str, claim: str, rival: str) -> bool:
     if claimed < opposed:
         return claimed <= said and not says_rival
     return claimed - opposed <= said and repeats(claim, sentence)
+
+
+def lost_claims(verdicts: Iterable[VerdictRow]) -> Iterator[tuple[str, str]]:
+    """Each claim that did not win a referee's verdict, with its rival."""
+    for verdict in (each for each in verdicts if each.referee != "measurement"):
+        for place, loser in enumerate(verdict.losers):
+            yield loser, verdict.winner or verdict.losers[1 - place]
+
+
+def stock_distractor(subject: str, first: str, second: str) -> str:
+    """An everyday action that neither claim names."""
+    used = content_words(f"{first} {second}")
+    unused = [action for action in OTHER_ACTIONS if not content_words(action) & used] or list(OTHER_ACTIONS)
+    return f"{opening(subject)} {random.Random(seed_from(first, second)).choice(unused)}."
 
 
 def aspect_of(sentence: str, subject: str) -> str:
