@@ -26,7 +26,8 @@ def entities(context: Context) -> Stage:
             if isinstance(found, Problem):
                 yield Unit(f"{found.item} {digest(found.reason)}", found.item, found.reason, found)
             else:
-                yield Unit(found.video, found.video, digest(found.stamp, source.relative(found.media)), found)
+                stamp = digest(found.stamp, source.relative(found.media), found.fps)
+                yield Unit(found.video, found.video, stamp, found)
 
     return Stage(
         "entities",

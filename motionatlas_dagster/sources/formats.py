@@ -163,11 +163,12 @@ def _below(folder: Folder) -> list[Path]:
 
 
 def _open(path: Path) -> Folder | None:
-    """None for a folder that may not be read, such as lost+found."""
+    """None for a folder that may not be read, such as lost+found, and for a workspace, which holds records of ours."""
     try:
-        return Folder(path)
+        folder = Folder(path)
     except InputError:
         return None
+    return None if folder.file("motionatlas.toml") or (folder.file("FORMAT") and folder.folder("locks")) else folder
 
 
 def _folders(folder: Folder, layout: Layout, depth: int) -> Iterator[Folder]:

@@ -20,7 +20,7 @@ from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.sources.files import stamp_of
 from motionatlas_dagster.sources.listing import Problem
 
-VERSION = 2
+VERSION = 3
 """Raise it whenever a reader changes what it writes to an index."""
 
 _SCHEMA = """

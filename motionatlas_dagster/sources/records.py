@@ -1,5 +1,6 @@
 """The MotionAtlas record: one entity a row, as JSONL or Parquet."""
 
+import dataclasses
 import itertools
 import json
 import posixpath
@@ -23,6 +24,10 @@ from motionatlas_dagster.sources.listing import Entity, Listing, Problem
 from motionatlas_dagster.sources.values import Id, Loose, Rate, Side, parse
 
 VIDEOS = "videos"
+_IDS = "ids"
+"""The key in an index under which each given id stands with its video."""
+
+NewIds = dict[str, str]
 
 
 def _decoded(value: Any) -> Any:
@@ -144,6 +149,7 @@ def _add(index: IndexWriter, record: _Record, file: Path, place: str) -> None:
         raise InputError(f"duplicate id {record.id!r}, first used in {first}")
     if record.id:
         index.note(["id", record.id], f"{file.name}, {place}")
+        index.add(_IDS, [video, record.id])
     index.note(["fps", video, record.source], fps or record.fps)
     index.video([video, record.source], {"fps": fps or record.fps})
     # No line number goes in: a record added above must not change this video's digest.
@@ -155,6 +161,7 @@ def _read(folder: Folder, scan: Scan) -> Iterator[Listing | Problem]:
     if len({file.suffix.lower() == ".parquet" for file in files}) > 1:
         raise InputError(f"{folder.path}: holds records both as JSONL and as Parquet; name the file to read")
     found = indexed(scan.cache, "records", files, partial(_fill, files))
+    taken: dict[str, NewIds] | None = None
     for video, group in itertools.groupby(found, lambda entry: isinstance(entry, Indexed) and entry.key[0]):
         places: dict[tuple[str, Path | None], list[Indexed]] = {}
         for entry in group:
@@ -163,10 +170,23 @@ def _read(folder: Folder, scan: Scan) -> Iterator[Listing | Problem]:
             else:
                 places.setdefault(_locate(entry, folder, scan), []).append(entry)
         for (name, media), entries in places.items():
+            taken = _taken_ids(entries[0], folder.path, scan) if taken is None else taken
+            new_ids = taken.get(str(video), {})
             if media:
-                yield from guarded(name, partial(_listing, name, media, folder.path, entries))
+                yield from guarded(name, partial(_listing, name, media, folder.path, entries, new_ids))
             else:
-                yield from (missing(ids[0], folder.path / str(video)) for ids, _ in _named(name, entries))
+                yield from (missing(ids[0], folder.path / str(video)) for ids, _ in _named(name, entries, new_ids))
+
+
+def _taken_ids(entry: Indexed, folder: Path, scan: Scan) -> dict[str, NewIds]:
+    """By video, the ids that an earlier folder of records used too. Each gets its own folder in front."""
+    place = folder.relative_to(scan.root).as_posix()
+    taken: dict[str, NewIds] = {}
+    # Records at the root are the only ones that are read.
+    for video, given in dataclasses.replace(entry, key=_IDS).items() if folder != scan.root else ():
+        if scan.seen.setdefault(given, place) != place:
+            taken.setdefault(video, {})[given] = f"{place}/{given}"
+    return taken
 
 
 def _locate(entry: Indexed, folder: Folder, scan: Scan) -> tuple[str, Path | None]:
@@ -181,24 +201,27 @@ def _locate(entry: Indexed, folder: Folder, scan: Scan) -> tuple[str, Path | Non
     return video, None
 
 
-def _listing(video: str, media: Path, folder: Path, entries: list[Indexed]) -> Listing:
-    stamp = digest(stamp_of(media), [entry.digest for entry in entries])
+def _listing(video: str, media: Path, folder: Path, entries: list[Indexed], new_ids: NewIds) -> Listing:
+    stamp = digest(stamp_of(media), [entry.digest for entry in entries], new_ids)
     fps = next((entry.header["fps"] for entry in entries if entry.header["fps"]), None)
-    return Listing(video, media, fps, stamp, partial(_entities, folder, entries), sum(entry.count for entry in entries))
+    read = partial(_entities, folder, entries, new_ids)
+    return Listing(video, media, fps, stamp, read, sum(entry.count for entry in entries))
 
 
-def _named(video: str, entries: list[Indexed]) -> Iterator[tuple[tuple[str, str], dict[str, Any]]]:
+def _named(video: str, entries: list[Indexed], new_ids: NewIds) -> Iterator[tuple[tuple[str, str], dict[str, Any]]]:
     """Each record with its entity id and track id. Without either, a video's records are numbered from 0."""
     for position, record in enumerate(record for entry in entries for record in entry.items()):
         track_id = record["track"] or record["id"] or str(position)
-        yield (record["id"] or f"{video}:{track_id}", track_id), record
+        yield (new_ids.get(record["id"], record["id"]) or f"{video}:{track_id}", track_id), record
 
 
-def _entities(folder: Path, entries: list[Indexed], video: str, clip: Clip) -> Iterator[Entity | Problem]:
+def _entities(
+    folder: Path, entries: list[Indexed], new_ids: NewIds, video: str, clip: Clip
+) -> Iterator[Entity | Problem]:
     if sum(entry.count for entry in entries) > limits.MAX_ENTITIES_PER_VIDEO:
         raise InputError(f"{clip.path}: more than the limit of {limits.MAX_ENTITIES_PER_VIDEO:,} entities a video")
     used: set[str] = set()
-    for position, ((entity_id, track_id), record) in enumerate(_named(video, entries), 1):
+    for position, ((entity_id, track_id), record) in enumerate(_named(video, entries, new_ids), 1):
         file = folder / record["file"]
         if entity_id in used:
             yield Problem(f"{video}, record {position}", f"{file}: duplicate id {entity_id!r}")

@@ -118,3 +118,25 @@ def test_an_unknown_folder_is_told_what_was_expected(folder, read):
         read(folder)
     with pytest.raises(InputError, match=r"no video in the mot layout\. Expected SEQUENCE/gt/gt\.txt"):
         list(formats.scan(folder, "mot", folder))
+
+
+def test_an_id_that_two_splits_use_gets_the_later_ones_folder(tmp_path, read):
+    for split, ids in (("train", [1, 2]), ("val", [2, 3])):
+        (tmp_path / split).mkdir()
+        video(tmp_path / split / f"{split}.mp4", 3)
+        jsonl(tmp_path / split / "records.jsonl", [record(f"{split}.mp4", id=each) for each in ids])
+    both = read(tmp_path)
+    assert (list(both.entities), both.problems) == (["1", "2", "val/2", "3"], {})
+    (tmp_path / "train/records.jsonl").unlink()
+    alone = read(tmp_path)
+    assert list(alone.entities) == ["2", "3"] and alone.stamps["val.mp4"] != both.stamps["val.mp4"]
+
+
+def test_a_workspace_inside_the_dataset_is_not_read_as_part_of_it(tmp_path, read):
+    for name in ("train", "motionatlas-data/export"):
+        (tmp_path / name).mkdir(parents=True)
+        video(tmp_path / name / "a.mp4", 3)
+        jsonl(tmp_path / name / "records.jsonl", [record()])
+    save(tmp_path / "motionatlas-data/motionatlas.toml", "")
+    assert list(read(tmp_path).entities) == ["a.mp4:0"]
+    assert list(read(tmp_path / "motionatlas-data/export").entities) == ["a.mp4:0"]
