@@ -132,7 +132,7 @@ def check_name(name: str, kind: str) -> str:
 
 def _assignment(text: str) -> Layer:
     key, equals, value = (part.strip() for part in text.partition("="))
-    if not equals or not key:
+    if not equals or not key or key.startswith("#"):
         raise InputError(f"--set {text}: expected KEY=VALUE, such as crop.padding=0.3")
     try:
         typed = tomllib.loads(f"value = {value}")["value"]

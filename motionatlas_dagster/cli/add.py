@@ -1,5 +1,7 @@
 """motionatlas add"""
 
+import math
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -23,11 +25,15 @@ def add(
     from motionatlas_dagster.workspace import Workspace
 
     check_name(name, "source")
+    if fps is not None and not math.isfinite(fps):
+        raise InputError(f"--fps {fps}: expected a number of frames a second")
     workspace = Workspace.from_environment()
+    if not path:
+        raise InputError("the path is empty; give . for this folder")
     if not is_url(path):
-        local = Path(path).expanduser().absolute()
-        if not local.exists():
-            raise InputError(f"{path}: no such file or folder")
+        local = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path.expanduser raises for an unknown user)
+        if not os.path.exists(local):  # noqa: PTH110 (Path.exists raises where a parent may not be read)
+            raise InputError(f"{path}: no such file or folder, or it may not be read")
         path = str(local.resolve() if ".." in local.parts else local)
     source = workspace.source_at(name, SourceSettings(path=path, format=format.lower() if format else None))
     layout, found = source.summary()

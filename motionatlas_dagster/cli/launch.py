@@ -20,6 +20,7 @@ from motionatlas_dagster.store.tables import Tables
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 LISTED = 10
+INTERRUPTED = "The run was interrupted."
 
 
 @dataclass
@@ -67,7 +68,6 @@ def launch(run: Run, assets: Sequence[dg.AssetsDefinition], key: str | None, rep
             raise_on_error=False,
         )
     (run.workspace.locks / f"{token}.lock").unlink(missing_ok=True)
-    problems = len(report.errors) + report.failed
     for event in result.get_asset_materialization_events():
         _note_materialization(report, event.materialization, key or "", Tables(run.workspace.store))
     for check in result.get_asset_check_evaluations():
@@ -75,10 +75,10 @@ def launch(run: Run, assets: Sequence[dg.AssetsDefinition], key: str | None, rep
             figures = ", ".join(f"{name}: {value.value}" for name, value in check.metadata.items())
             report.warnings.append(f"check {check.check_name} of {check.asset_key.path[-1]} failed ({figures})")
             say(f"Warning: {report.warnings[-1]}", "yellow")
-    for event in result.get_step_failure_events():
+    for event in (failures := result.get_step_failure_events()):
         _note_failure(report, event)
-    if not result.success and problems == len(report.errors) + report.failed:
-        _note_error(report, "the run was interrupted; run it again to go on", 1, stops_all=True)
+    if not result.success and not failures:
+        _note_error(report, INTERRUPTED, 1, stops_all=True)
     return report
 
 
@@ -120,14 +120,16 @@ def _note_failure(report: Report, event: dg.DagsterEvent) -> None:
         _note_error(report, failure.user_failure_data.description or "", 2 if code == 2 else 1, bool(stops_all))
     elif failure.error and failure.error.cls_name == "DagsterAssetCheckFailedError":
         report.exit_code = max(report.exit_code, 1)
-    elif failure.error and failure.error.cls_name not in ("KeyboardInterrupt", "DagsterExecutionInterruptedError"):
+    elif not failure.error or failure.error.cls_name in ("KeyboardInterrupt", "DagsterExecutionInterruptedError"):
+        _note_error(report, INTERRUPTED, 1, stops_all=True)
+    else:
         _note_error(report, f"{event.step_key}: {(failure.error.cause or failure.error).to_string()}", 1, False)
 
 
 def _note_error(report: Report, message: str, exit_code: int, stops_all: bool) -> None:
     if message not in report.errors:  # One stop ends every branch of the graph with the same words.
         say(f"Error: {message}", "red")
-    report.errors.append(message)
-    report.failed += 1
+        report.errors.append(message)
+        report.failed += 1
     report.exit_code = max(report.exit_code, exit_code)
     report.stopped |= stops_all

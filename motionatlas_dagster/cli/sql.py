@@ -25,6 +25,8 @@ def sql(
     workspace = Workspace.from_environment()
     if not workspace.home.is_dir():
         raise InputError(f"{workspace.home}: no workspace here. Set MOTIONATLAS_HOME, or start with `motionatlas add`")
+    if not query.strip():
+        raise InputError('the query is empty. "SHOW TABLES" lists what there is')
     if path:
         return show(
             str(warehouse.current_file(workspace) if warehouse.is_current(workspace) else warehouse.build(workspace))
@@ -34,10 +36,18 @@ def sql(
             unfinished = connection.sql(
                 "SELECT stage, partition FROM stages WHERE NOT finished OR failed > 0"
             ).fetchall()
-            result = connection.execute(query)
-            columns, rows = [column[0] for column in result.description or ()], result.fetchall()
+            try:
+                connection.execute(query)
+                columns, rows = [column[0] for column in connection.description or ()], connection.fetchall()
+            finally:
+                # After a Ctrl-C the query's other threads run on, and closing would wait for them.
+                connection.interrupt()
     except duckdb.Error as error:
         raise InputError(str(error)) from None
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # DuckDB's word for a Ctrl-C.
+            raise KeyboardInterrupt from None
+        raise
     for stage, partition in unfinished:
         say(f"Note: {stage} is unfinished for {partition}.", "yellow")
     if not as_json:

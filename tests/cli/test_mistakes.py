@@ -1,0 +1,67 @@
+import signal
+import subprocess
+import threading
+
+import pytest
+
+from tests.engine import simulated
+from tests.engine.clips import write_source
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("sql", " "), "the query is empty"),
+        (("add", "toys", ""), "the path is empty"),
+        (("add", "toys", ".", "--fps", "inf"), "--fps inf"),
+        (("add", "toys", "~no-such-user/toys"), "no such file"),
+        (("add", "toys", "x" * 5000), "no such file"),
+        (("settings", "--set", "#crop.padding=1"), "expected KEY=VALUE"),
+    ],
+)
+def test_a_slip_on_the_command_line_is_named(motionatlas, arguments, cause):
+    assert cause in motionatlas(*arguments, code=2).err
+
+
+def test_ctrl_c_ends_the_whole_run_even_after_an_item_has_failed(motionatlas, server, tmp_path):
+    motionatlas("add", "one", write_source(tmp_path / "one", [1]))
+    motionatlas("add", "two", write_source(tmp_path / "two", [2]))
+    asked, sent = threading.Event(), threading.Event()
+
+    def answer(seen):
+        if seen.schema_name == "Choice":
+            asked.set()
+            sent.wait(120)
+        return {"caption": ""} if seen.schema_name == "GlobalCaption" else simulated.answer(seen)
+
+    server.answer = answer
+    arguments = ("run", "--model", server.model(), "--set", "compute.processes=1")
+    # A test run that was started in the background would hand down an ignored SIGINT.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with motionatlas.start(*arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        signal.signal(signal.SIGINT, before)
+        reached = asked.wait(120)
+        process.send_signal(signal.SIGINT)
+        sent.set()
+        said = process.communicate(timeout=120)[1]
+    assert reached and process.returncode == 1
+    assert "one: global_captions failed 1" in said and said.count("interrupted") == 1 and "Traceback" not in said
+    assert motionatlas.sql("SELECT DISTINCT source FROM stages") == [{"source": "one"}]
+
+
+def test_ctrl_c_ends_a_long_query_with_no_traceback(motionatlas, tmp_path):
+    began = tmp_path / "began.csv"
+
+    def interrupt():
+        while not began.exists() and not ended.wait(0.05):
+            pass
+        if not ended.wait(0.3):
+            signal.raise_signal(signal.SIGINT)
+
+    ended, before = threading.Event(), signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=interrupt).start()
+    try:
+        motionatlas("sql", f"COPY (SELECT 1) TO '{began}'; SELECT sum(hash(range)) FROM range({3 * 10**9})", code=130)
+    finally:
+        ended.set()
+        signal.signal(signal.SIGINT, before)
