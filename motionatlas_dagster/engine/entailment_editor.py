@@ -15,6 +15,11 @@ LIKELY = 0.5
 SAYS_NOTHING = "is moving around in motion"
 AT_REST = re.compile(r"\bis (?:standing|sitting|lying|resting|parked|stationary|static|still|placed|positioned|not)\b")
 """A small model sees each picture alone, and so takes much that travels for something at rest."""
+ON_A_SLOPE = re.compile(
+    r"\b(?:mov|roll|go|driv|slid|drift|float|fl[yi]|bounc|walk|runn?|rid)(?:es|s|ing) (up|down)(?:hill\b| (?:an?|the) "
+    r"(?!(?:\w+ ){0,2}(?:road|street|path|lane|field|sidewalk|track|hall\w*)\b))"
+)
+"""The reader of claims leaves "down a hill" alone, as it must "down a road". From a small model it is a guess."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,9 @@ class EntailmentEditor:
                 claims = motion_claims(fact.text, brief.subject) if brief.evidence else []
                 text = strike(fact.text, claims, brief.subject) if claims else fact.text
                 idle = travels and (repeats(text, f"{brief.subject} {SAYS_NOTHING}") or AT_REST.search(text))
-                if text and not idle and not any(repeats(text, earlier) for earlier in seen):
+                slope = ON_A_SLOPE.search(text) if brief.evidence else None
+                guess = slope and not any((claim.attribute, claim.value) == ("vertical", slope[1]) for claim in path)
+                if text and not (idle or guess) and not any(repeats(text, earlier) for earlier in seen):
                     seen.append(text)
                     said.append(Draft(text, (fact,)))
             said += [Draft(fact.text, (fact,)) for fact in facts if fact in cameras and not steady]

@@ -58,7 +58,7 @@ def narratives(context: Context) -> Stage:
         "narratives",
         [NARRATIVES, NARRATIVE_SENTENCES, STRUCK_SENTENCES],
         write,
-        {"code": 1, **editor.fingerprint("synthesis")},
+        {"code": 2, **editor.fingerprint("synthesis")},
         needs=[EVENT_CAPTIONS, EVENT_SENTENCES, EVENTS, GLOBAL_CAPTIONS, MEASUREMENTS, VERDICTS],
         threads=context.model("editor").concurrency,
     )

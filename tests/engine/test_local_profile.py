@@ -119,3 +119,20 @@ def test_the_narrative_joins_what_was_measured_with_what_was_seen():
         "right. Then the ball comes to a stop and stays in the same place. The camera stays still. "
         "The setting is a park."
     )
+
+
+@pytest.mark.parametrize(
+    ("measured", "seen", "kept"),
+    [
+        ({"horizontal": "right"}, "The ball is rolling down a grassy hill.", False),
+        ({"horizontal": "right", "vertical": "down"}, "The ball is rolling uphill.", False),
+        ({"horizontal": "right", "vertical": "down"}, "The ball is rolling down a grassy hill.", True),
+        ({"horizontal": "right"}, "The ball is rolling down a narrow city street.", True),
+        ({"horizontal": "right"}, "The ball is kicking up a cloud of dust.", True),
+    ],
+)
+def test_a_small_models_slope_stands_only_where_a_rise_or_fall_was_measured(measured, seen, kept):
+    facts = [EventSentenceRow("ball", 0, text, "measurement", None) for text in describe(measured, "the ball")]
+    facts.append(EventSentenceRow("ball", 0, seen, "both", 0))
+    brief = Brief("the ball", [EventRow("ball", 0, 0, 1, 0, 1)], facts, "", ["It moves."])
+    assert (seen in [draft.text for draft in EntailmentEditor(None).synthesise(brief)]) == kept
