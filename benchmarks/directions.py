@@ -10,14 +10,19 @@ reader of claims, whose blind spots would otherwise hide the very mistakes that 
 import argparse
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import groupby
+from pathlib import Path
 
 from motionatlas_dagster.bench.build.ablation import FULL, Ablation
 from motionatlas_dagster.bench.build.scripted import SCENES, scenes_benchmark
 from motionatlas_dagster.cli.console import progress_bars, show, show_table
 from motionatlas_dagster.context import Run
-from motionatlas_dagster.scenes.suite import read_truth
+from motionatlas_dagster.engine.pipeline import build_all
+from motionatlas_dagster.engine.tables import NARRATIVES
+from motionatlas_dagster.scenes.suite import read_truth, write_scenes
 from motionatlas_dagster.scenes.truth import Truth
+from motionatlas_dagster.settings import SourceSettings
 from motionatlas_dagster.workspace import Workspace
 
 AXES = {"left": "horizontal", "right": "horizontal", "up": "vertical", "down": "vertical"}
@@ -72,26 +77,40 @@ def _without_repeats(ways: list[str]) -> list[str]:
     return [way for way, _ in groupby(ways)]
 
 
+def on_the_benchmark(run: Run) -> Iterator[tuple[str, dict[int, str], Path]]:
+    for result in Ablation(run, SCENES).arms([FULL, "paper"]):
+        yield result.arm, result.captions, scenes_benchmark(run.workspace.home)
+
+
+def on_new_scenes(run: Run, first_seed: int) -> Iterator[tuple[str, dict[int, str], Path]]:
+    name = f"seeds-{first_seed}"
+    write_scenes(folder := run.workspace.home / "scenes" / name, range(first_seed, first_seed + 46))
+    run.workspace.add_source(name, SourceSettings(path=str(folder)))
+    build_all(context := run.context({"source": name}, {"filter": {"threshold": 0}}))
+    truths, narratives = read_truth(folder), context.tables.rows(NARRATIVES, context.partition)
+    yield FULL, {truths[row.entity_id].seed: row.text for row in narratives}, folder
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--list", action="store_true", help="Print each narrative with its mark.")
-    listing, workspace, rows = parser.parse_args().list, Workspace.from_environment(), []
-    truths = list(read_truth(scenes_benchmark(workspace.home)).values())
-    directed = [truth for truth in truths if has_direction(truth)]
-    with progress_bars() as progress, Run(workspace, progress=progress) as run:
-        for result in Ablation(run, SCENES).arms([FULL, "paper"]):
-            if len(result.captions) < len(truths):
-                raise SystemExit(f"{result.arm} is incomplete; run it again. " + " ".join(result.problems[:3]))
-            marks = {truth.seed: mark(result.captions[truth.seed], truth) for truth in truths}
+    parser.add_argument("--first-seed", type=int, help="Mark the default engine alone, on 46 scenes from this seed.")
+    arguments, rows = parser.parse_args(), []
+    with progress_bars() as progress, Run(Workspace.from_environment(), progress=progress) as run:
+        arms = on_the_benchmark(run) if arguments.first_seed is None else on_new_scenes(run, arguments.first_seed)
+        for arm, captions, folder in arms:
+            truths = list(read_truth(folder).values())
+            directed = [truth for truth in truths if has_direction(truth)]
+            if len(captions) < len(truths):
+                raise SystemExit(f"{arm} has {len(captions)} narratives for {len(truths)} scenes; run it again")
+            marks = {truth.seed: mark(captions[truth.seed], truth) for truth in truths}
             counts = Counter(marks[truth.seed] for truth in directed)
             invented = sum(marks[truth.seed] == "wrong" for truth in truths if not has_direction(truth))
             shares = (f"{counts[name]} ({counts[name] / len(directed):.1%})" for name in ("right", "wrong", "unstated"))
-            rows.append([result.arm, len(directed), *shares, f"{invented} of {len(truths) - len(directed)}"])
-            for truth in truths if listing else ():
+            rows.append([arm, len(directed), *shares, f"{invented} of {len(truths) - len(directed)}"])
+            for truth in truths if arguments.list else ():
                 ways = [[way for way, axis in AXES.items() if e.scripted.get(axis) == way] for e in truth.events]
-                show(
-                    f"{result.arm} {truth.seed} {truth.plot} {ways} {marks[truth.seed]}: {result.captions[truth.seed]}"
-                )
+                show(f"{arm} {truth.seed} {truth.plot} {ways} {marks[truth.seed]}: {captions[truth.seed]}")
     show_table(["engine", "scenes", "right", "wrong", "unstated", "direction given where there is none"], rows)
 
 
