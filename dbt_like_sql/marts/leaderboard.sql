@@ -13,7 +13,7 @@ SELECT
         PARTITION BY s.benchmark, s.judge, s.roles, s.grounding, s.frames, s.variant, s.total, a.keys, s.complete
         ORDER BY s.score DESC
     ) END AS rank,
-    s.*, g.base, g.gain, g.gain_low, g.gain_high
+    s.*, g.base, g.gain, g.gain_low, g.gain_high, g.kept_clear
 FROM {{ ref('stg_scores') }} AS s
 LEFT JOIN asked AS a USING (benchmark, checkpoint, grounding, frames, variant, judge)
 -- A trained checkpoint's paired difference from its base model, unless it was taken from a score since replaced.

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.models.local_files import content_hash, lacking
+from motionatlas_dagster.store.blobs import write_atomically
 
 CARD = "card.json"
 
@@ -65,10 +66,14 @@ def staging(folder: Path) -> Path:
     return folder.with_name(f".{folder.name}.partial")
 
 
+def write_card(card: Card, folder: Path) -> None:
+    write_atomically(folder / CARD, card.model_dump_json(indent=2).encode())
+    write_atomically(folder / "README.md", card.readme().encode())
+
+
 def publish(card: Card, folder: Path) -> None:
     partial, former = staging(folder), folder.with_name(f".{folder.name}.former")
-    (partial / CARD).write_text(card.model_dump_json(indent=2), encoding="utf-8")
-    (partial / "README.md").write_text(card.readme(), encoding="utf-8")
+    write_card(card, partial)
     refuse_foreign(folder)
     shutil.rmtree(former, ignore_errors=True)
     if folder.exists():

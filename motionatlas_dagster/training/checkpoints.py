@@ -12,7 +12,7 @@ from motionatlas_dagster.errors import InputError, RunStopped
 from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.models.local_files import find_model
 from motionatlas_dagster.settings import check_name
-from motionatlas_dagster.training.card import Card, read_card, refuse_foreign
+from motionatlas_dagster.training.card import Card, read_card, refuse_foreign, write_card
 from motionatlas_dagster.training.job import ExampleRow, Job
 from motionatlas_dagster.training.mixture import recipe_of, training_mixture
 from motionatlas_dagster.training.process import run_trainer
@@ -61,7 +61,15 @@ def train_recipe(context: Context, environment: Mapping[str, str] | None = None)
         shown = [[row.strip, row.prompts, row.answers] for row in splits["train"]]
         fingerprint = digest(VERSION, base_versions, tuning.model_dump(exclude={"base", *HOW_IT_RUNS}), shown)
         checkpoint = checkpoints_folder(workspace) / name
+        data = {
+            "mixture": mixture.version,
+            "sets": [asdict(row) for row in context.tables.rows(MIXTURE_SETS, context.partition)],
+            "clear_of": list(context.settings.benchmarks),
+        }
         if (card := read_card(checkpoint)) and card.fingerprint == fingerprint:
+            # The same examples may since have been found clear of a further benchmark.
+            if card.data != data:
+                write_card(card := card.model_copy(update={"data": data}), checkpoint)
             workspace.checkpoints.push(name)
             return card, False
         recipe = recipe_of(context)
@@ -75,11 +83,7 @@ def train_recipe(context: Context, environment: Mapping[str, str] | None = None)
             features=workspace.cache / "features",
             recipe=recipe.model_dump(mode="json", exclude={"launcher"})
             | {"view": recipe.view_over(context.settings.score).model_dump()},
-            data={
-                "mixture": mixture.version,
-                "sets": [asdict(row) for row in context.tables.rows(MIXTURE_SETS, context.partition)],
-                "clear_of": list(context.settings.benchmarks),
-            },
+            data=data,
         )
         job.write(context.tables.store, splits["train"], splits["validation"])
         card = run_trainer(job, environment, lambda *steps: context.run.progress("training", context.partition, *steps))

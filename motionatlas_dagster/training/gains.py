@@ -66,16 +66,18 @@ def _comparing(own: Evaluation, base: Evaluation | None) -> Stage:
     units = []
     if base:
         name, sides = base.context.partition["checkpoint"], (own.judged(), base.judged())
-        stamp = digest(name, [[astuple(replace(row, error="")) for row in side] for side in sides])
-        units.append(Unit("gain", "", stamp, (name, *sides)))
+        card = read_card(checkpoints_folder(own.context.workspace) / own.context.partition["checkpoint"])
+        clear = own.context.partition["benchmark"] in card.data.get("clear_of", ()) if card else None
+        stamp = digest(name, clear, [[astuple(replace(row, error="")) for row in side] for side in sides])
+        units.append(Unit("gain", "", stamp, (name, clear, *sides)))
     return Stage("checkpoint_gains", [GAINS], _gain, {"code": 1}, units=units.copy)
 
 
-def _gain(payload: tuple[str, list[Judged], list[Judged]]) -> Iterator[Gain]:
-    base, ours, theirs = payload
+def _gain(payload: tuple[str, bool | None, list[Judged], list[Judged]]) -> Iterator[Gain]:
+    base, clear, ours, theirs = payload
     if errors := [row.error for row in ours + theirs if row.classification == "failed"]:
         raise MotionAtlasError(f"{len(errors)} questions have no result for it or for {base}: {errors[0]}")
     difference = paired_difference(ours, theirs)
     metric = "f1" if "f1" in difference.metrics else "accuracy"
-    gain = difference.metrics[metric]
-    yield Gain(base, metric, difference.questions, getattr(difference.second, metric), gain.value, gain.low, gain.high)
+    gain, base_score = difference.metrics[metric], getattr(difference.second, metric)
+    yield Gain(base, metric, difference.questions, base_score, gain.value, gain.low, gain.high, clear)

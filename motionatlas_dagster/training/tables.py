@@ -39,6 +39,8 @@ class Gain:
     gain: float | None
     gain_low: float | None
     gain_high: float | None
+    kept_clear: bool | None = None
+    """Its training data was checked against this benchmark's videos. None for another trainer's checkpoint."""
 
 
 MIXTURE = Table("training_mixture", MixtureRow, "training_mixture", ("recipe",))

@@ -10,6 +10,7 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
+from motionatlas_dagster.bench.contestants import checkpoint_key
 from motionatlas_dagster.cli.launch import QUIET
 from motionatlas_dagster.definitions import defs
 from motionatlas_dagster.jobs.training import missing_scores, new_checkpoints
@@ -20,6 +21,9 @@ from tests.engine.clips import write_source
 from tests.models.tiny import save_tiny
 from tests.server import Server
 from tests.training.kit import write_benchmark
+
+# Dagster warns of the tags that it makes for two-dimensional partitions.
+pytestmark = pytest.mark.filterwarnings("ignore:Non-compliant tag keys")
 
 
 def judge(seen):
@@ -105,16 +109,18 @@ def test_the_schedule_fills_only_what_is_missing_or_out_of_date(command, instanc
     assert scheduled(instance) == ["squares|theirs"]
 
 
-@pytest.mark.parametrize(("lost", "passed"), [(1, True), (7, False)])
-def test_only_a_significant_regression_is_warned_of(command, instance, lost, passed):
-    for name, wrong in (("before", 0), ("after", lost)):
-        rows = ({"sample_id": 10 + n, "pred_caption": "It stays." if n < wrong else "It goes right."} for n in range(8))
+def test_only_a_significant_regression_is_warned_of(command, instance):
+    for name, lost in (("base", 0), ("slip", 1), ("fall", 7)):
+        rows = ({"sample_id": 10 + n, "pred_caption": "It stays." if n < lost else "It goes right."} for n in range(8))
         (file := command.home / f"{name}.jsonl").write_text("\n".join(map(json.dumps, rows)))
-        command("score", "squares", "--captions", file)
-    change(command, "checkpoints.settle_seconds = 0", 'checkpoints.base = "captions-before"')
-    checks = {c.check_name: c for c in score(instance, "squares|captions-after").get_asset_check_evaluations()}
-    assert (checks["no_regression"].passed, checks["no_regression"].metadata["gain"].value) == (passed, -lost / 8)
-    assert checks["no_regression"].severity == dg.AssetCheckSeverity.WARN
+        instance.add_dynamic_partitions("checkpoints", [checkpoint_key(Workspace(command.home), str(file))])
+    instance.add_dynamic_partitions("benchmarks", ["squares"])
+    change(command, "checkpoints.settle_seconds = 0", 'checkpoints.base = "captions-base"')
+    for name, passed, gain in (("slip", True, -1 / 8), ("fall", False, -7 / 8)):
+        checks = score(instance, f"squares|captions-{name}").get_asset_check_evaluations()
+        (check,) = (check for check in checks if check.check_name == "no_regression")
+        assert (check.passed, check.metadata["gain"].value) == (passed, gain)
+        assert check.severity == dg.AssetCheckSeverity.WARN
 
 
 def test_one_command_goes_from_a_sources_captions_to_a_gain_and_repeats_nothing(command, instance, tiny):
@@ -123,6 +129,7 @@ def test_one_command_goes_from_a_sources_captions_to_a_gain_and_repeats_nothing(
     command.configure(f'[recipes.mine]\npreset = "cpu"\nbase = "{tiny("smolvlm")}"\nsteps = 2')
     first = command("train", "mine", "--json").json
     assert [(row["dataset"], row["train"], row["in_benchmarks"]) for row in first["mixture"]] == [("toys", 2, 1)]
+    assert command.sql("SELECT checkpoint FROM leaderboard WHERE kept_clear") == [{"checkpoint": "mine"}]
     assert first["card"]["data"]["sets"][0]["version"] and first["card"]["recipe"]["steps"] == 2
     ranked = command.sql("SELECT checkpoint, base, gain FROM leaderboard ORDER BY checkpoint")
     assert ranked == [
@@ -131,8 +138,12 @@ def test_one_command_goes_from_a_sources_captions_to_a_gain_and_repeats_nothing(
     ]
     (run,) = instance.get_runs(dg.RunsFilter(tags={"dagster/partition": "mine"}))
     assert any(event.user_message.startswith("step 2/2: loss") for event in instance.all_logs(run.run_id))
-    again = command("train", "mine", "--set", "micro_batch=2", "--json").json
-    assert (again["computed"], again["model_calls"]) == ([], 0)
+    command.configure('[benchmarks.since]\npath = "bench"')
+    again = command("train", "mine", "--set", "micro_batch=2", "--until", "checkpoints", "--json").json
+    assert again["card"]["data"]["clear_of"] == ["squares", "since"]
+    assert (again["computed"], again["model_calls"]) == ([["training_mixture", "mine"]], 0)
+    for benchmark, warned in (("squares", False), (write_benchmark(command.home / "late", [0]), True)):
+        assert ("trained on these very videos" in command("score", benchmark, "--model", "mine").err) == warned
     shutil.copytree(tiny("smolvlm"), command.home / "checkpoints" / "theirs")
     assert "was not trained here" in command("train", "theirs", "--preset", "cpu", code=2).err
 
