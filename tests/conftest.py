@@ -5,6 +5,8 @@ import pytest
 
 # Nothing under test may leave this machine or crowd out the other test process.
 os.environ.update(DAGSTER_DISABLE_TELEMETRY="1", AWS_EC2_METADATA_DISABLED="true", OMP_NUM_THREADS="1")
+# A test that needed a model from the hub would pass only where one happens to be cached.
+os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(Path(__file__).with_name("no-models")))
 for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "MOTIONATLAS_HOME"):
     os.environ.pop(name, None)
 

@@ -35,14 +35,15 @@ class Refuted:
 
 
 def editor_of(context: Context) -> Editor:
-    """With no captions there is nothing to compare, and the measurements are assembled with no call."""
     model = context.model("editor")
-    assembles = model.kind == "entailment" or not context.settings.caption.enabled
-    return EntailmentEditor(model) if assembles else ChatEditor(model, context.prompts)
+    return EntailmentEditor(model) if model.kind == "entailment" else ChatEditor(model, context.prompts)
 
 
 def conflicts(context: Context) -> Stage:
     """The claims on which an event's rollouts disagree, and those that a measurement contradicts."""
+    needs = [ROLLOUTS, MEASUREMENTS]
+    if not context.settings.caption.enabled:
+        return Stage("conflicts", [CONFLICTS, STATEMENTS], lambda _: (), {"code": 1}, needs=needs)
     editor, model = editor_of(context), context.model("editor")
 
     def compare(rollouts: list[RolloutRow]) -> list[Statement | Dispute]:
@@ -71,7 +72,6 @@ def conflicts(context: Context) -> Stage:
                     yield ConflictRow(*place, "rollouts", point.aspect, point.question, *claims)
 
     fingerprint = {"code": 1, **editor.fingerprint("conflicts")}
-    needs = [ROLLOUTS, MEASUREMENTS]
     return Stage("conflicts", [CONFLICTS, STATEMENTS], find, fingerprint, needs=needs, threads=model.concurrency)
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import get_args
 
 from motionatlas_dagster.context import Context
+from motionatlas_dagster.engine.assembly import assemble
 from motionatlas_dagster.engine.claims import contradicted, motion_claims, strike
 from motionatlas_dagster.engine.conflicts import editor_of
 from motionatlas_dagster.engine.editor import Brief, Draft
@@ -37,13 +38,14 @@ TALK_OF_THE_OUTLINE = re.compile(r"\bgreen (?:outline|contour|border)|\boutlined
 
 def narratives(context: Context) -> Stage:
     """One narrative for each entity, in time order, with what each sentence rests on."""
-    editor = editor_of(context)
+    editor = editor_of(context) if context.settings.caption.enabled else None
+    synthesise = editor.synthesise if editor else assemble
 
     def write(item: Item) -> Iterator[NarrativeRow | NarrativeSentenceRow | StruckRow | Rejection]:
         subject, facts = item.rows(EVENT_CAPTIONS)[0].subject, item.rows(EVENT_SENTENCES)
         overview = " ".join(row.text for row in item.rows(GLOBAL_CAPTIONS))
         brief = Brief(subject, item.rows(EVENTS), facts, overview, describe(measured(item, None), subject))
-        told, struck = _mended(editor.synthesise(brief) if facts or overview else [], item, subject)
+        told, struck = _mended(synthesise(brief) if facts or overview else [], item, subject)
         if not told:
             told, _ = _mended([Draft(fact.text, (fact,)) for fact in facts], item, subject)
         told = _with_measured_travel(told, facts, subject)
@@ -58,9 +60,9 @@ def narratives(context: Context) -> Stage:
         "narratives",
         [NARRATIVES, NARRATIVE_SENTENCES, STRUCK_SENTENCES],
         write,
-        {"code": 2, **editor.fingerprint("synthesis")},
+        {"code": 2, **(editor.fingerprint("synthesis") if editor else {})},
         needs=[EVENT_CAPTIONS, EVENT_SENTENCES, EVENTS, GLOBAL_CAPTIONS, MEASUREMENTS, VERDICTS],
-        threads=context.model("editor").concurrency,
+        threads=context.model("editor").concurrency if editor else 1,
     )
 
 

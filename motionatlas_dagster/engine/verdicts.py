@@ -49,11 +49,10 @@ class Referee:
 
 def verdicts(context: Context) -> Stage:
     """Each conflict settled. A referee picks among the two claims and a distractor; a distractor pick is discarded."""
-    model, caption, most = (
-        context.seeing_model("referee"),
-        context.settings.caption,
-        context.settings.bootstrap.max_conflicts,
-    )
+    caption, most = context.settings.caption, context.settings.bootstrap.max_conflicts
+    if not caption.enabled:
+        return Stage("verdicts", [VERDICTS], lambda _: (), {"code": 1}, needs=[CONFLICTS])
+    model = context.seeing_model("referee")
     frames = caption.local_frames if is_brief(model, caption) else None
     referee = Referee(model, context.prompts, context.tables.store, frames)
 

@@ -12,6 +12,7 @@ from motionatlas_dagster.engine.geometry import measured
 from motionatlas_dagster.engine.tables import MEASUREMENTS
 from motionatlas_dagster.errors import SetupError
 from motionatlas_dagster.models.gateway import Model
+from motionatlas_dagster.models.names import parse_name
 from motionatlas_dagster.store.stage import Item
 
 Role = Literal["captioner", "editor"]
@@ -23,10 +24,11 @@ def writer(context: Context, role: Role) -> Model | None:
     wanted = context.settings.checklist.writer
     if wanted == "measurements":
         return None
-    local = [name for name in ROLES if context.model(name).kind != "remote"]
+    names = {each: getattr(context.settings.models, each) for each in ROLES}
+    local = [each for each, name in names.items() if parse_name(name).provider == "local"]
     if local and wanted == "model":
         raise SetupError(
-            f"checklist.writer is model, but the {local[0]} is {context.model(local[0]).name}. Writing questions needs "
+            f"checklist.writer is model, but the {local[0]} is {names[local[0]]}. Writing questions needs "
             "structured replies: give --model openai:MODEL[@BASE_URL] or anthropic:MODEL"
         )
     return None if local else context.model(role)
