@@ -15,7 +15,7 @@ from motionatlas_dagster.errors import SetupError
 from motionatlas_dagster.media.picture import Picture
 
 SMOLVLM_SIDE = 384
-"""The smallest side at which untrained SmolVLM2-500M names what is in real footage (docs/training.md)."""
+"""The smallest side at which untrained SmolVLM2-500M names most subjects in real footage (docs/training.md)."""
 ANSWER = "\ue000answer\ue000"
 
 

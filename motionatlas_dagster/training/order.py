@@ -13,8 +13,8 @@ def in_order(examples: Sequence[Fitted], count: int, seed: int, balance: Sequenc
     """Whole shuffled epochs, up to `count`. Examples are grouped by which words of `balance` their answers use, and
     each group is spread evenly over the epoch.
 
-    A small batch that happens to say "left" three times mostly teaches that "left" is common. That gradient dwarfs the
-    one that ties the word to the pictures, and it cancels in a balanced batch.
+    A small batch that happens to say "left" three times mostly teaches that "left" is common. That part of the
+    gradient says nothing of the pictures, and it cancels in a balanced batch.
     """
     words = re.compile(rf"\b(?:{'|'.join(map(re.escape, balance))})\b" if balance else "(?!)")
     groups: dict[tuple[str, ...], list[Fitted]] = defaultdict(list)
