@@ -20,6 +20,7 @@ class S3Settings(Section):
 
     endpoint: str | None = Field(None, description="Of a server other than Amazon's, such as http://minio:9000.")
     region: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
+    """Unset: as the environment or the profile says."""
     profile: str | None = Field(None, description="An AWS profile, where one set of keys does not fit all sources.")
     anonymous: bool = Field(False, description="For a public bucket: send no keys.")
     retries: int = Field(5, ge=0, description="Of one request, with growing pauses, before the run stops.")
