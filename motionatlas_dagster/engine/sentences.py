@@ -4,7 +4,7 @@ import re
 
 _GAP = re.compile(r"\s+|(?<=[\u3002\uff01\uff1f])")
 _LIST_ITEM = re.compile(r"(?:[-*\u2022]|\d+[.)])\s")
-_NOT_AN_END = re.compile(r"(?:\b(?:mr|mrs|ms|dr|st|vs|approx|e\.g|i\.e)|^\s*\d+)\.$", re.IGNORECASE)
+_NOT_AN_END = re.compile(r"(?:\b(?:mr|mrs|ms|dr|st|vs|approx|e\.g|i\.e)|^\s*\d{1,3})\.$", re.IGNORECASE)
 _ENDS_WHOLE = re.compile(r"""[.!?\u3002\uff01\uff1f]["'\u201d\u2019)]*$""")
 
 _MEDIUM = r"(?:video(?: clip)?|clip|footage|image|picture|photo(?:graph)?|frame|screenshot|sequence|animation)s?"

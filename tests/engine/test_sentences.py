@@ -47,3 +47,7 @@ def test_a_cut_off_reply_loses_only_its_unfinished_sentence():
     assert tidy("It rolls. Then it turns to the", cut_off=True) == ["It rolls."]
     assert tidy("It rolls. It stops.", cut_off=True) == ["It rolls.", "It stops."]
     assert tidy("It rolls. It stops", cut_off=False) == ["It rolls.", "It stops."]
+
+
+def test_a_long_number_that_ends_a_sentence_is_no_list_marker():
+    assert split_sentences("It shows card 1289726297. It turns.") == ["It shows card 1289726297.", "It turns."]
