@@ -51,7 +51,7 @@ def verdicts(context: Context) -> Stage:
     """Each conflict settled. A referee picks among the two claims and a distractor; a distractor pick is discarded."""
     caption, most = context.settings.caption, context.settings.bootstrap.max_conflicts
     if not caption.enabled:
-        return Stage("verdicts", [VERDICTS], lambda _: (), {"code": 1}, needs=[CONFLICTS])
+        return Stage("verdicts", [VERDICTS], lambda _: (), {"code": 1}, needs=[CONFLICTS, CROPS])
     model = context.seeing_model("referee")
     frames = caption.local_frames if is_brief(model, caption) else None
     referee = Referee(model, context.prompts, context.tables.store, frames)
