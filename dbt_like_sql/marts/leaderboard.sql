@@ -1,24 +1,17 @@
--- Every score. A rank compares only those with the same questions, keys, judge and view; an incomplete score has none.
-WITH asked AS (
-    SELECT benchmark, checkpoint, grounding, CAST(frames AS INTEGER) AS frames, variant, judge,
-        bit_xor(md5_number_lower(concat(question_id, '|', answer_index))) AS keys
-    FROM {{ source('judgments') }}
-    GROUP BY ALL
-),
-gains AS (
+-- Every score. A rank compares only those with the same questions, prompts, judge and view; an incomplete score has none.
+WITH gains AS (
     SELECT * REPLACE (CAST(frames AS INTEGER) AS frames) FROM {{ source('checkpoint_gains') }}
 )
 SELECT
     CASE WHEN s.complete THEN rank() OVER (
-        PARTITION BY s.benchmark, s.judge, s.roles, s.grounding, s.frames, s.variant, s.total, a.keys, s.complete
+        PARTITION BY s.benchmark, s.judge, s.roles, s.grounding, s.frames, s.variant, s.total, s.terms, s.complete
         ORDER BY s.score DESC
     ) END AS rank,
     s.*, g.base, g.gain, g.gain_low, g.gain_high, g.kept_clear
 FROM {{ ref('stg_scores') }} AS s
-LEFT JOIN asked AS a USING (benchmark, checkpoint, grounding, frames, variant, judge)
 -- A trained checkpoint's paired difference from its base model, unless it was taken from a score since replaced.
 LEFT JOIN gains AS g
     ON (g.benchmark, g.checkpoint, g.grounding, g.frames, g.variant, g.judge, g.roles, g.questions)
     = (s.benchmark, s.checkpoint, s.grounding, s.frames, s.variant, s.judge, s.roles, s.total)
     AND s.complete AND abs(g.base_score + g.gain - s.score) < 1e-9
-ORDER BY s.benchmark, s.judge, s.roles, s.grounding, s.frames, s.variant, s.total, a.keys, rank NULLS LAST, s.checkpoint
+ORDER BY s.benchmark, s.judge, s.roles, s.grounding, s.frames, s.variant, s.total, s.terms, rank NULLS LAST, s.checkpoint

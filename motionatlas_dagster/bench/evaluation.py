@@ -12,7 +12,7 @@ from motionatlas_dagster.bench.exam import Case, Exam, media_stamp
 from motionatlas_dagster.bench.judge import Judge, open_judge
 from motionatlas_dagster.bench.metrics import breakdown
 from motionatlas_dagster.bench.settings import ScoreSettings
-from motionatlas_dagster.bench.tables import BENCHMARK_SCORES, JUDGMENTS, PREDICTIONS, Judged, Prediction
+from motionatlas_dagster.bench.tables import BENCHMARK_SCORES, JUDGMENTS, PREDICTIONS, Judged, Prediction, Score
 from motionatlas_dagster.context import Context, Run
 from motionatlas_dagster.errors import CallFailed, InputError
 from motionatlas_dagster.hashing import digest
@@ -113,8 +113,7 @@ class Evaluation:
         fingerprint = {
             "code": 1,
             "settings": self.settings.model_dump(include=_VIEW) if sees else None,
-            "prompt": self.context.prompts.fingerprint(*self.exam.marking_prompts),
-            "model": self.judge.identity if self.exam.needs_judge else None,
+            **self._marking,
         }
         units = []
         for case in self.cases:
@@ -133,9 +132,13 @@ class Evaluation:
         return Stage("judgments", [JUDGMENTS], work, fingerprint, units=lambda: units, threads=threads)
 
     def summing(self) -> Stage:
-        judged = self.judged()
-        unit = Unit("scores", "", digest([astuple(replace(row, error="")) for row in judged]), judged)
-        return Stage("benchmark_scores", [BENCHMARK_SCORES], breakdown, {"code": 1}, units=lambda: [unit])
+        judged, terms = self.judged(), self._terms()
+
+        def work(rows: list[Judged]) -> Iterator[Score]:
+            return (replace(score, terms=terms) for score in breakdown(rows))
+
+        unit = Unit("scores", "", digest(terms, [astuple(replace(row, error="")) for row in judged]), judged)
+        return Stage("benchmark_scores", [BENCHMARK_SCORES], work, {"code": 1}, units=lambda: [unit])
 
     def predictions(self) -> tuple[dict[str, Prediction], dict[str, str]]:
         return self._current(self.predicting, PREDICTIONS)
@@ -163,6 +166,17 @@ class Evaluation:
         """Its stored score is complete, and of today's model, questions, judge and settings."""
         scores = self._current(self.summing(), BENCHMARK_SCORES)[0]
         return bool(scores) and all(row.classification != "failed" for row in self.judged())
+
+    @cached_property
+    def _marking(self) -> dict[str, object]:
+        return {
+            "prompt": self.context.prompts.fingerprint(*self.exam.marking_prompts),
+            "model": self.judge.identity if self.exam.needs_judge else None,
+        }
+
+    def _terms(self) -> str:
+        asked = sorted((case.id, case.content, sorted(content for _, content in case.questions)) for case in self.cases)
+        return digest(asked, self.predicting.fingerprint.get("prompt"), self._marking)
 
     def _copying(self, texts: dict[str, Ready]) -> Stage:
         def work(case: Case) -> Iterator[Prediction]:

@@ -70,6 +70,8 @@ class Score:
     f1: float | None = None
     f1_low: float | None = None
     f1_high: float | None = None
+    terms: str = ""
+    """A hash of the questions, their masks, the prompts and the judge. Only scores on the same terms compare."""
 
 
 _SHOWN = ("benchmark", "checkpoint", "grounding", "frames", "variant")

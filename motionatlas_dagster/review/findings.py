@@ -165,7 +165,7 @@ def leaderboards(tables: Tables) -> list[Board]:
         for score in tables.rows(BENCHMARK_SCORES, manifest.partition):
             if score.scope == "overall":
                 board = Board(benchmark, conditions, "accuracy" if score.f1 is None else "f1", [])
-                key = benchmark, score.total, board.metric, *sorted(conditions.items())
+                key = benchmark, score.terms, score.total, board.metric, *sorted(conditions.items())
                 groups.setdefault(key, board).scores.append((checkpoint, score))
     for board in groups.values():
         board.scores.sort(key=lambda pair: (not pair[1].complete, -(getattr(pair[1], board.metric) or 0), pair[0]))

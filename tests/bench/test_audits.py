@@ -29,7 +29,7 @@ def store(workspace, outcomes, key=0, gain=None, **labels):
     runner = Runner(Tables(workspace.store), workspace.locks)
     for table, rows in (
         (JUDGMENTS, [r for r in judged if r.classification != "failed"]),
-        (BENCHMARK_SCORES, breakdown(judged)),
+        (BENCHMARK_SCORES, [replace(score, terms=f"key {key}") for score in breakdown(judged)]),
         (GAINS, [] if gain is None else [Gain("base", "accuracy", len(judged), 0.25, gain, gain, gain)]),
     ):
         stage = Stage(table.stage, [table], iter, {}, units=lambda rows=rows: [Unit("all", "", "", rows)])

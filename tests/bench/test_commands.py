@@ -9,7 +9,9 @@ import threading
 import pytest
 
 from motionatlas_dagster.cli.app import main
+from motionatlas_dagster.review.findings import leaderboards
 from motionatlas_dagster.store import warehouse
+from motionatlas_dagster.store.tables import Tables
 from tests.bench.kit import OPTIONS, Bench, evaluate, outcomes, reading_judge
 
 LEFT, RIGHT = OPTIONS[:2]
@@ -64,6 +66,18 @@ def test_a_stopped_run_leaves_no_older_score_on_the_leaderboard(command, workspa
     assert command("score", bench.folder, "--captions", captions, "--judge", server.model(), "--set", spent)[0] == 1
     with warehouse.connect(workspace) as connection:
         assert connection.sql("SELECT rank, correct, failed FROM leaderboard").fetchall() == [(None, 1, 2)]
+
+
+@pytest.mark.parametrize("change", [{}, {"question": "Where does it go?"}, {"answer_index": 1}])
+def test_scores_are_ranked_together_only_on_the_same_questions(workspace, server, bench, change):
+    first = bench.captions(LEFT, LEFT, LEFT)
+    evaluate(workspace, bench.folder, first.rename(first.with_name("earlier.jsonl")), server.model())
+    bench.questions[0] |= change
+    evaluate(workspace, bench.save(), bench.captions(LEFT, RIGHT, RIGHT), server.model())
+    with warehouse.connect(workspace) as connection:
+        ranks = connection.sql("SELECT rank FROM leaderboard ORDER BY rank").fetchall()
+    assert ranks == [(1,), (1 if change else 2,)]
+    assert len(leaderboards(Tables(workspace.store))) == (2 if change else 1)
 
 
 def test_compare_pairs_a_model_with_a_file(command, server, bench):
