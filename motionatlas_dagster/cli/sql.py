@@ -36,6 +36,9 @@ def sql(
             unfinished = connection.sql(
                 "SELECT stage, partition FROM stages WHERE NOT finished OR failed > 0"
             ).fetchall()
+            behind = connection.sql(
+                "SELECT partition, string_agg(stage, ', ' ORDER BY stage) FROM stages WHERE behind GROUP BY partition"
+            ).fetchall()
             try:
                 connection.execute(query)
                 columns, rows = [column[0] for column in connection.description or ()], connection.fetchall()
@@ -50,6 +53,8 @@ def sql(
         raise
     for stage, partition in unfinished:
         say(f"Note: {stage} is unfinished for {partition}.", "yellow")
+    for partition, stages in behind:
+        say(f"Note: for {partition}, these rest on tables that have changed since: {stages}.", "yellow")
     if not as_json:
         return show_table(columns, rows)
     # A join may give two columns one name, and an object would keep only the last.

@@ -1,7 +1,9 @@
 """The record of one build of a stage: which files hold it, and what became of each item."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 from pydantic import BaseModel
@@ -69,6 +71,8 @@ class Manifest(BaseModel):
     stage: str
     partition: dict[str, str]
     fingerprint: dict[str, str] = {}
+    upstream: dict[str, str] = {}
+    """The version of each stage that this one reads, as it was read. Empty for one that had not been built."""
     finished: bool = False
     """False while a run is under way or was cut short: shards may then be of different builds."""
     task_seconds: float | None = None
@@ -81,6 +85,18 @@ class Manifest(BaseModel):
 
     def total(self, of: Literal["counts", "rows", "usage"]) -> Counter[str]:
         return sum((Counter(getattr(shard, of)) for shard in self.shards.values()), Counter())
+
+
+def stages_behind(manifests: Iterable[Manifest]) -> set[str]:
+    """Of one partition's stages, those that rest on a table which has changed since, however far upstream."""
+    by_stage = {manifest.stage: manifest for manifest in manifests}
+
+    @cache
+    def behind(stage: str) -> bool:
+        read = by_stage[stage].upstream
+        return any(by_stage[name].version != read[name] or behind(name) for name in read if name in by_stage)
+
+    return set(filter(behind, by_stage))
 
 
 def shard_of(video: str) -> int:

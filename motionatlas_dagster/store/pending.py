@@ -46,8 +46,10 @@ class Pending:
         self.last = tables.manifest(stage.name, partition)
         self._required = list(dict.fromkeys(table.stage for table in stage.needs))
         self._upstream: dict[str, Manifest] = {}
+        self.versions: dict[str, str] = {}
         for name in dict.fromkeys(table.stage for table in (*stage.needs, *stage.optional)):
             manifest = tables.manifest(name, partition)
+            self.versions[name] = manifest.version if manifest else ""
             if not manifest.finished if manifest else name in self._required:
                 state = "is being built, or was cut short," if manifest else "has not been built"
                 raise RunStopped(f"{stage.name} needs {name}, which {state} for {' '.join(partition.values())}")

@@ -64,7 +64,7 @@ class Runner:
         with self._turn(stage, partition):
             pending = self.pending(stage, partition, only)
             last, changed, tasks = pending.last, pending.changed, pending.count()
-            if last and last.finished and not pending.dirty:
+            if last and last.finished and not pending.dirty and last.upstream == pending.versions:
                 return Built(last, False, 0, [])
             manifest = Manifest(
                 stage=stage.name, partition=dict(partition), fingerprint=pending.fingerprint, shards=pending.intact
@@ -73,7 +73,7 @@ class Runner:
             while self._sweep(pending, manifest) and self.calls:
                 self.calls.collect()
                 pending = Pending(stage, partition, self.tables, only)
-            manifest.finished = True
+            manifest.upstream, manifest.finished = pending.versions, True
             self.tables.publish(manifest)
             return Built(manifest, bool(tasks) or last is None or last.version != manifest.version, tasks, changed)
 

@@ -2,7 +2,7 @@
 
 import uuid
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal
@@ -14,7 +14,7 @@ from motionatlas_dagster import catalog
 from motionatlas_dagster.errors import RunStopped
 from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.store.blobs import FolderStore, write_atomically, writing
-from motionatlas_dagster.store.manifest import CALLS, LEDGER, Manifest
+from motionatlas_dagster.store.manifest import CALLS, LEDGER, Manifest, stages_behind
 from motionatlas_dagster.store.mirror import THREADS
 from motionatlas_dagster.store.sql_models import sql_models
 from motionatlas_dagster.store.table import OWNER, Table
@@ -29,7 +29,7 @@ BOOKKEEPING = ("stages", "rejections", "failures", "calls")
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False}
 STAGES = pa.schema(
     [(name, pa.string()) for name in ("source", "stage", "partition", "version")]
-    + [("finished", pa.bool_())]
+    + [(name, pa.bool_()) for name in ("finished", "behind")]
     + [(name, pa.int64()) for name in ("done", "rejected", "failed", "waiting")]
 )
 
@@ -104,7 +104,8 @@ def _on_disk(workspace: Workspace, keys: Sequence[str]) -> FolderStore:
 
 def _version(manifests: Sequence[Manifest]) -> str:
     stored = [
-        (m.finished, sorted(key for shard in m.shards.values() for key in shard.files.values())) for m in manifests
+        (m.finished, m.upstream, sorted(key for shard in m.shards.values() for key in shard.files.values()))
+        for m in manifests
     ]
     return digest(stored, [table.name for table in catalog.TABLES], [model.sql for model in sql_models()])[:12]
 
@@ -143,21 +144,28 @@ def _create(
     for name, status in (("rejections", "rejected"), ("failures", "failed")):
         ledger = select(LEDGER, stages)
         selects[name] = f"SELECT * EXCLUDE (unit, status, inputs, output) FROM ({ledger}) WHERE status = '{status}'"
-    connection.from_arrow(pa.Table.from_pylist([_stage_row(each) for each in manifests], STAGES)).create("stages")
+    connection.from_arrow(pa.Table.from_pylist(list(_stage_rows(manifests)), STAGES)).create("stages")
     for name, sql in (*selects.items(), *((model.name, model.sql) for model in sql_models())):
         connection.execute(f'CREATE {kind} "{name}" AS\n{sql}')
 
 
-def _stage_row(manifest: Manifest) -> dict[str, object]:
-    counts = manifest.total("counts")
-    return {
-        "source": manifest.partition.get("source"),
-        "stage": manifest.stage,
-        "partition": " ".join(manifest.partition.values()),
-        "version": manifest.version,
-        "finished": manifest.finished,
-        **{status: counts[status] for status in ("done", "rejected", "failed", "waiting")},
-    }
+def _stage_rows(manifests: Sequence[Manifest]) -> Iterator[dict[str, object]]:
+    partitions = defaultdict(list)
+    for manifest in manifests:
+        partitions[frozenset(manifest.partition.items())].append(manifest)
+    for together in partitions.values():
+        behind = stages_behind(together)
+        for manifest in together:
+            counts = manifest.total("counts")
+            yield {
+                "source": manifest.partition.get("source"),
+                "stage": manifest.stage,
+                "partition": " ".join(manifest.partition.values()),
+                "version": manifest.version,
+                "finished": manifest.finished,
+                "behind": manifest.stage in behind,
+                **{status: counts[status] for status in ("done", "rejected", "failed", "waiting")},
+            }
 
 
 def _literal(text: str) -> str:

@@ -114,3 +114,16 @@ def test_after_kill_9_only_the_calls_in_flight_are_repeated(motionatlas, server,
     assert len(motionatlas.sql("FROM caption_dataset")) == 6
     with open_instance(Workspace(motionatlas.home)) as instance:
         assert not instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
+
+
+def test_tables_left_behind_by_a_partial_run_are_named(motionatlas, server, tmp_path):
+    motionatlas("add", "one", write_source(tmp_path / "one", [1]))
+    motionatlas("run", "--model", server.model())
+    assert "Note" not in motionatlas("sql", "FROM narratives").err
+    motionatlas.configure("[crop]\npadding = 0.5")
+    motionatlas("run", "--model", server.model(), "--until", "crops")
+    behind = {row["stage"] for row in motionatlas.sql("SELECT stage FROM stages WHERE behind")}
+    assert behind == AFTER_CROPS - {"crops"}
+    assert "have changed since: caption_dataset, conflicts" in motionatlas("sql", "FROM narratives").err
+    motionatlas("run", "--model", server.model())
+    assert "Note" not in motionatlas("sql", "FROM narratives").err
