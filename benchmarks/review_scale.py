@@ -25,7 +25,7 @@ WORDS = ["the", "dog", "runs", "left", "turns", "its", "head", "then", "slows", 
 
 def rows_of(name: str, video: str, rng: random.Random) -> Iterator[Any]:
     sentences = [" ".join(rng.choices(WORDS, k=12)) + "." for _ in range(SENTENCES)]
-    yield engine.EntityRow(name, video, "1", 90, 640, 360, 30.0, 0, 90, "dog", (), video, "video", video, None)
+    yield engine.EntityRow(name, video, "1", 90, 640, 360, 30.0, 0, 90, "dog", (), video, "video", video, name, None)
     yield engine.NarrativeRow(name, "the dog", " ".join(sentences))
     for index, text in enumerate(sentences):
         yield engine.NarrativeSentenceRow(name, index, 0, text, rng.choice(["both", "both", "none"]), ())

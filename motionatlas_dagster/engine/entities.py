@@ -58,6 +58,7 @@ def _read(
             yield Rejection(entity.item, source.named(entity.reason))
             continue
         start, end = entity.track.span
+        regions = entity.track.to_json()
         yield EntityRow(
             entity_id=entity.entity_id,
             video=listing.video,
@@ -73,7 +74,8 @@ def _read(
             media=source.relative(listing.media),
             media_type="frame_dir" if listing.media.is_dir() else "video",
             media_hash=media_hash,
+            track_hash=digest(regions),
             given_fps=given_fps,
         )
         times = tuple(round(clip.time_at(frame), 4) for frame in range(start, end + 1))
-        yield TrackRow(entity.entity_id, entity.track.to_json(), times)
+        yield TrackRow(entity.entity_id, regions, times)

@@ -29,6 +29,7 @@ class EntityRow:
     """The video file or frame folder, relative to the source's folder."""
     media_type: Literal["video", "frame_dir"]
     media_hash: str
+    track_hash: str
     given_fps: float | None
     """The rate that the dataset or the settings state, which replaces a video's own timing."""
 

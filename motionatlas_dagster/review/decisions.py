@@ -56,9 +56,8 @@ def reviewed(
 
 
 def subject_hash(entity: EntityRow, content: Content) -> str:
-    """The same words on other footage are another subject."""
-    footage = (entity.media_hash, entity.track, entity.start_frame, entity.end_frame)
-    return digest(footage, content.text, content.options, content.answer_index)
+    """The same words on other footage, or with other masks, are another subject."""
+    return digest(entity.media_hash, entity.track_hash, content.text, content.options, content.answer_index)
 
 
 class Decision(BaseModel):

@@ -108,6 +108,20 @@ def test_the_same_words_on_other_footage_are_another_subject(home, client):
     assert captions(home)["toy0"] == ("stale", before)
 
 
+def test_the_same_words_on_other_masks_are_another_subject(home, client):
+    home.build("caption.enabled=false")
+    before = captions(home)["toy0"][1]
+    client.listed()
+    client.decide("toy0", narrative(client, "toy0"), "edit", EDIT)
+    file = home.workspace.home / "toys/records.jsonl"
+    first, *others = map(json.loads, file.read_text().splitlines())
+    for frame in first["annotation"]["frames"]:
+        frame["bbox"][3] += 1
+    file.write_text("\n".join(map(json.dumps, [first, *others])))
+    home.build("caption.enabled=false")
+    assert captions(home)["toy0"] == ("stale", before)
+
+
 def test_a_decision_follows_its_entity_when_the_video_is_renamed(home, client):
     client.decide("toy0", narrative(client, "toy0"), "edit", EDIT)
     toys = home.workspace.home / "toys"
