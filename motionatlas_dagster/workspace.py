@@ -15,6 +15,7 @@ from pydantic import ValidationError
 
 from motionatlas_dagster.engine.source import Source
 from motionatlas_dagster.errors import InputError
+from motionatlas_dagster.paths import typed_path
 from motionatlas_dagster.settings import Layer, Overrides, Settings, SourceSettings, check_name, explain, resolve
 from motionatlas_dagster.store.blobs import FolderStore, write_atomically, writing
 from motionatlas_dagster.store.checkpoints import Checkpoints
@@ -37,7 +38,7 @@ class Workspace:
 
     @classmethod
     def from_environment(cls) -> Self:
-        return cls(Path(os.environ.get("MOTIONATLAS_HOME") or "motionatlas-data").expanduser().absolute())
+        return cls(typed_path(os.environ.get("MOTIONATLAS_HOME") or "motionatlas-data").absolute())
 
     @property
     def settings_file(self) -> Path:
@@ -105,7 +106,7 @@ class Workspace:
     def source_at(self, name: str, own: SourceSettings) -> Source:
         """It need not be registered."""
         if not is_url(own.path):
-            return Source(name, self.home / Path(own.path).expanduser(), own.format, own.fps, self.cache)
+            return Source(name, self.home / typed_path(own.path), own.format, own.fps, self.cache)
         settings = self.settings(name if name in self.source_names() else None)
         urls = [url for url in (settings.store.url, settings.checkpoints.folder) if url and is_url(url)]
         ours = tuple(self._on_s3(url, settings.s3, str(self.settings_file)).uri("") for url in urls)
@@ -163,7 +164,7 @@ class Workspace:
     def _store_at(self, place: str, setting: str) -> FolderStore | S3Store:
         if is_url(place):
             return self._on_s3(place, self._places().s3, f"{self.settings_file}: {setting}")
-        return FolderStore(self.home / Path(place).expanduser())
+        return FolderStore(self.home / typed_path(place))
 
     def _on_s3(self, url: str, settings: S3Settings, origin: str) -> S3Store:
         try:

@@ -11,6 +11,7 @@ from motionatlas_dagster.bench.released import QUESTIONS_FILE, read_released
 from motionatlas_dagster.bench.scoring import ChecklistExam
 from motionatlas_dagster.context import Run
 from motionatlas_dagster.errors import InputError
+from motionatlas_dagster.paths import typed_path
 from motionatlas_dagster.settings import check_name
 from motionatlas_dagster.workspace import Workspace
 
@@ -42,7 +43,7 @@ def register(workspace: Workspace, name: str, benchmark: str) -> None:
 def benchmark_key(workspace: Workspace, text: str) -> str:
     """The partition key. A name wins over a folder of that name; ./NAME means the folder."""
     taken = [*registered(workspace), SCENES, *workspace.source_names()]
-    path = Path(text).expanduser()
+    path = typed_path(text)
     if text in taken or (not path.exists() and names.look_up(workspace, "benchmarks", text)):
         return text
     if not path.exists():
@@ -83,11 +84,11 @@ def exam_at(path: Path) -> Exam:
 
 
 def _located(path: Path) -> Path:
-    return (path.parent if path.name == QUESTIONS_FILE else path).expanduser().resolve()
+    return typed_path(path.parent if path.name == QUESTIONS_FILE else path).resolve()
 
 
 def _path_of(workspace: Workspace, key: str) -> Path | None:
     if (entry := workspace.settings().benchmarks.get(key)) and entry.path:
-        return (workspace.home / Path(entry.path).expanduser()).resolve()
+        return (workspace.home / typed_path(entry.path)).resolve()
     record = names.look_up(workspace, "benchmarks", key)
     return Path(record[0]) if record else None

@@ -13,6 +13,7 @@ from motionatlas_dagster.bench.files import read_jsonl
 from motionatlas_dagster.engine.tables import NARRATIVES
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.models.names import parse_name
+from motionatlas_dagster.paths import typed_path
 from motionatlas_dagster.store.tables import Tables
 from motionatlas_dagster.workspace import Workspace
 
@@ -49,7 +50,7 @@ class _Caption(BaseModel):
 
 def checkpoint_key(workspace: Workspace, text: str) -> str:
     """The partition key for a model's name, a checkpoint folder, a captions file, `narratives[:SOURCE]` or a key."""
-    path = Path(text.removeprefix("local:")).expanduser()
+    path = typed_path(text.removeprefix("local:"))
     if text == NARRATIVES_KEY or (not text.startswith(PROVIDERS) and _known(workspace, text)):
         return text
     if text.startswith(f"{NARRATIVES_KEY}:"):

@@ -24,7 +24,9 @@ def at(place: object) -> Iterator[None]:
     except ValidationError as error:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"]))
-        raise InputError(f"{place}: {field + ': ' if field else ''}{first['msg']}") from error
+        # Pydantic's own message for a value that is no object names our class.
+        cause = "expected a JSON object" if first["type"] in ("model_type", "dataclass_type") else first["msg"]
+        raise InputError(f"{place}: {field + ': ' if field else ''}{cause}") from error
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if error.lineno > 1 else ""
         raise InputError(f"{place}: not JSON: {error.msg} ({line}column {error.colno})") from error

@@ -2,13 +2,13 @@
 
 import math
 import os
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from motionatlas_dagster.cli.console import say, show
 from motionatlas_dagster.errors import InputError
+from motionatlas_dagster.paths import typed_path
 
 LISTED = 10
 
@@ -31,7 +31,7 @@ def add(
     if not path:
         raise InputError("the path is empty; give . for this folder")
     if not is_url(path):
-        local = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path.expanduser raises for an unknown user)
+        local = typed_path(path).absolute()
         if not os.path.exists(local):  # noqa: PTH110 (Path.exists raises where a parent may not be read)
             raise InputError(f"{path}: no such file or folder, or it may not be read")
         path = str(local.resolve() if ".." in local.parts else local)
@@ -40,6 +40,11 @@ def add(
     if name in workspace.source_names() and (before := workspace.source(name).place) != source.place:
         say(f"{name} was {before}. Its next run keeps what the two have in common.", "yellow")
     workspace.add_source(name, SourceSettings(path=source.place, format=layout, fps=fps))
+    if fps is None and (kept := workspace.source(name).fps):
+        say(
+            f"{name} keeps fps = {kept:g} from before. If that is wrong, change it in {workspace.settings_file}.",
+            "yellow",
+        )
     entities = f"about {found.entities:,}" if found.estimated else f"{found.entities:,}"
     show(f"{name}: {layout} layout, {found.videos:,} videos, {entities} entities, {len(found.problems):,} problems")
     for problem in found.problems[:LISTED]:

@@ -9,6 +9,7 @@ import typer
 from motionatlas_dagster.cli import options
 from motionatlas_dagster.cli.console import progress_bars, say, show, show_json
 from motionatlas_dagster.errors import InputError
+from motionatlas_dagster.paths import typed_path
 
 LISTED = 10
 
@@ -44,7 +45,7 @@ def export(
         for name in unbuilt:
             say(f"Leaving out {name}, which has not been run.", "yellow")
             names.remove(name)
-    folder = (out or workspace.home / "export").expanduser().absolute()
+    folder = typed_path(out or workspace.home / "export").absolute()
     overrides = Overrides(preset, model, tuple(assignments or ()))
     with progress_bars() as progress, Run(workspace, overrides, progress=progress) as run:
         result = write_export(run, names, folder, videos, chat)

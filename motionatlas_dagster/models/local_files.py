@@ -8,6 +8,7 @@ from typing import Any
 
 from motionatlas_dagster.errors import SetupError
 from motionatlas_dagster.hashing import digest
+from motionatlas_dagster.paths import typed_path
 from motionatlas_dagster.store.blobs import write_atomically
 
 CONFIG, ADAPTER_CONFIG = "config.json", "adapter_config.json"
@@ -50,7 +51,7 @@ class ModelFiles:
 
 def find_model(name: str, revision: str | None = None) -> ModelFiles:
     """`name` is a model folder, a PEFT adapter folder or a hub id."""
-    folder = Path(name).expanduser()
+    folder = typed_path(name)
     on_hub = not folder.is_dir()
     if on_hub:
         folder = _snapshot(name, revision)

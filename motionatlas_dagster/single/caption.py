@@ -15,6 +15,7 @@ from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.media.clip import Clip
 from motionatlas_dagster.media.reader import open_clip
 from motionatlas_dagster.media.track import Track
+from motionatlas_dagster.paths import typed_path
 from motionatlas_dagster.settings import Overrides
 from motionatlas_dagster.single.marks import Marks
 from motionatlas_dagster.single.preview import write_preview
@@ -115,7 +116,7 @@ def caption(
 
 
 def _path(path: PathLike) -> Path:
-    return Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 (keeps a link's own name)
+    return Path(os.path.abspath(typed_path(path)))  # noqa: PTH100 (keeps a link's own name)
 
 
 def _check_before_tracking(context: Context) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from motionatlas_dagster.media.clip import Pixels
 from motionatlas_dagster.media.track import Region, Size, Track
 from motionatlas_dagster.models.local_files import first_line
 from motionatlas_dagster.models.local_weights import choose_device, computes_bfloat16
+from motionatlas_dagster.paths import typed_path
 from motionatlas_dagster.tracking.seeds import Seed
 from motionatlas_dagster.tracking.settings import TrackSettings
 
@@ -59,7 +59,7 @@ def _load(name: str, device_name: str) -> tuple[Any, Any]:
     device = choose_device(device_name)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    place = Path(name).expanduser() if Path(name).expanduser().is_dir() else name
+    place = typed_path(name) if typed_path(name).is_dir() else name
     try:
         model, report = transformers.Sam2VideoModel.from_pretrained(
             place,

@@ -1,11 +1,10 @@
 """How an entity that is marked in one frame is followed through its clip."""
 
-from pathlib import Path
-
 from pydantic import Field
 
 from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.models.local_files import content_hash
+from motionatlas_dagster.paths import typed_path
 from motionatlas_dagster.section import Section
 
 CODE_VERSION = 1
@@ -26,5 +25,5 @@ class TrackSettings(Section):
         """All that shapes a track but the clip and the seed. No weights are loaded."""
         if not self.enabled:
             return "off"
-        folder = Path(self.model).expanduser()
+        folder = typed_path(self.model)
         return digest(CODE_VERSION, content_hash(folder) if folder.is_dir() else self.model, self.fps)

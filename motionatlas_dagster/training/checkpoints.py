@@ -11,6 +11,7 @@ from motionatlas_dagster.context import Context
 from motionatlas_dagster.errors import InputError, RunStopped
 from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.models.local_files import find_model
+from motionatlas_dagster.paths import typed_path
 from motionatlas_dagster.settings import check_name
 from motionatlas_dagster.training.card import Card, read_card, refuse_foreign, write_card
 from motionatlas_dagster.training.job import ExampleRow, Job
@@ -33,7 +34,7 @@ def checked_tuning(context: Context) -> tuple[Tuning, list[str]]:
     workspace.checkpoints.pull(name)
     refuse_foreign(checkpoints_folder(workspace) / name)
     written = tuning.base.removeprefix("local:")
-    folder = (workspace.home / Path(written).expanduser()).resolve()
+    folder = (workspace.home / typed_path(written)).resolve()
     if folder == (checkpoints_folder(workspace) / name).resolve():
         raise InputError(f"recipe {name}: its base is its own checkpoint, which training would overwrite")
     base = find_model(

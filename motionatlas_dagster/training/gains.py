@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import astuple, replace
-from pathlib import Path
 from typing import Any
 
 from motionatlas_dagster.bench.contestants import checkpoint_key
@@ -13,6 +12,7 @@ from motionatlas_dagster.context import Context, Run
 from motionatlas_dagster.errors import MotionAtlasError
 from motionatlas_dagster.hashing import digest
 from motionatlas_dagster.models.local_files import find_model
+from motionatlas_dagster.paths import typed_path
 from motionatlas_dagster.store.stage import Stage, Unit
 from motionatlas_dagster.training.card import read_card
 from motionatlas_dagster.training.tables import GAINS, Gain
@@ -56,7 +56,7 @@ def _base_of(own: Evaluation) -> Evaluation | None:
         named = card.base if card else files.base.name if files.base else None
     if not (named := named or own.context.settings.checkpoints.base):
         return None
-    beside = workspace.home / Path(named.removeprefix("local:")).expanduser()
+    beside = workspace.home / typed_path(named.removeprefix("local:"))
     is_key = ":" in named or "/" not in named
     base = checkpoint_key(workspace, str(beside) if beside.is_dir() else named if is_key else f"local:{named}")
     return None if base == key else Evaluation.of(own.context.run, base, own.context.partition["benchmark"])

@@ -11,6 +11,7 @@ from motionatlas_dagster.context import Context
 from motionatlas_dagster.engine.tables import CAPTION_DATASET, ENTITIES, TRACKS
 from motionatlas_dagster.errors import InputError, RunStopped
 from motionatlas_dagster.hashing import digest
+from motionatlas_dagster.paths import typed_path
 from motionatlas_dagster.sources.files import Finder, stamp_of
 from motionatlas_dagster.sources.index import IndexWriter, indexed
 from motionatlas_dagster.sources.listing import Problem
@@ -55,9 +56,9 @@ def prepare(context: Context, recipe: Recipe, name: str, data: DataSet) -> Prepa
     if data.path is None:
         work = partial(renderer.of_source, workspace.source(name))
         return _built(context, stage(work, needs=[CAPTION_DATASET, ENTITIES, TRACKS]), {"source": name})
-    path = (workspace.home / Path(data.path).expanduser()).resolve()
+    path = (workspace.home / typed_path(data.path)).resolve()
     files = record_files(path)
-    root = workspace.home / Path(data.media).expanduser() if data.media else files[0].parent
+    root = workspace.home / typed_path(data.media) if data.media else files[0].parent
     units = list(_units(files, root, workspace.cache, renderer))
     partition = {"data": f"{path.stem[:60]}-{digest(str(path), str(root))[:8]}"}
     return _built(context, stage(renderer.of_records, units=lambda: units), partition)

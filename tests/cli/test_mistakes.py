@@ -15,6 +15,8 @@ from tests.engine.clips import write_source
         (("add", "toys", ""), "the path is empty"),
         (("add", "toys", ".", "--fps", "inf"), "--fps inf"),
         (("add", "toys", "~no-such-user/toys"), "no such file"),
+        (("score", "~no-such-user/bench", "--model", "~no-such-user/model"), "no such"),
+        (("score", "scenes", "--captions", "~captions.jsonl"), "No such file"),
         (("add", "toys", "x" * 5000), "no such file"),
         (("settings", "--set", "#crop.padding=1"), "expected KEY=VALUE"),
     ],
@@ -65,3 +67,8 @@ def test_ctrl_c_ends_a_long_query_with_no_traceback(motionatlas, tmp_path):
     finally:
         ended.set()
         signal.signal(signal.SIGINT, before)
+
+
+def test_a_source_added_again_says_that_it_keeps_its_frame_rate(motionatlas, tmp_path):
+    assert "keeps" not in motionatlas("add", "toys", write_source(tmp_path / "one", [1]), "--fps", "6").err
+    assert "keeps fps = 6" in motionatlas("add", "toys", write_source(tmp_path / "two", [2])).err
