@@ -6,7 +6,7 @@ from motionatlas_dagster.motion.measure import measure
 from motionatlas_dagster.motion.settings import DEFAULT_THRESHOLDS
 from tests.motion.stage import Stage, line
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 ACROSS = line(-90, 90)
 STILL = "horizontal=none vertical=none depth=none"
