@@ -7,6 +7,7 @@ from motionatlas_dagster.engine.editor import Brief, Draft
 from motionatlas_dagster.engine.sentences import split_sentences
 from motionatlas_dagster.engine.subject import again, opening
 from motionatlas_dagster.engine.wording import repeats
+from motionatlas_dagster.motion.prose import tells_an_interruption
 
 SAYS_NOTHING = "is moving around in motion"
 AT_REST = re.compile(r"\bis (?:standing|sitting|lying|resting|parked|stationary|static|still|placed|positioned|not)\b")
@@ -24,10 +25,15 @@ def assemble(brief: Brief) -> list[Draft]:
     steady = len({fact.text for fact in cameras}) == 1 and len(cameras) == len(brief.events)
     drafts: list[Draft] = []
     seen: list[str] = []
+    before: list[str] = []
     for event in brief.events:
         facts = [fact for fact in brief.facts if fact.event_index == event.event_index]
         said = [Draft(fact.text, (fact,)) for fact in facts if fact.position is None and fact not in cameras]
         path = [claim for draft in said for claim in motion_claims(draft.text, brief.subject)]
+        measured = [fact.text for fact in facts if fact.position is None]
+        # A long acceleration, for one, is cut into events that measure the same.
+        goes_on = measured == before and not any(tells_an_interruption(text, brief.subject) for text in measured)
+        before, said = measured, [] if goes_on else said
         travels = any(claim.value != "none" for claim in path)
         for fact in (fact for fact in facts if fact.position is not None):
             # These models are blind to direction, so where there are measurements, they alone speak of it.
@@ -39,7 +45,7 @@ def assemble(brief: Brief) -> list[Draft]:
             if text and not (idle or guess) and not any(repeats(text, earlier) for earlier in seen):
                 seen.append(text)
                 said.append(Draft(text, (fact,)))
-        said += [Draft(fact.text, (fact,)) for fact in facts if fact in cameras and not steady]
+        said += [Draft(fact.text, (fact,)) for fact in facts if fact in cameras and not (steady or goes_on)]
         drafts += _joined(said, brief.subject, first=not drafts)
     drafts += [Draft(cameras[0].text, tuple(cameras))] if steady else []
     return drafts + [Draft(sentence, ()) for sentence in split_sentences(brief.overview)]

@@ -60,7 +60,7 @@ def narratives(context: Context) -> Stage:
         "narratives",
         [NARRATIVES, NARRATIVE_SENTENCES, STRUCK_SENTENCES],
         write,
-        {"code": 2, **(editor.fingerprint("synthesis") if editor else {})},
+        {"code": 3, **(editor.fingerprint("synthesis") if editor else {})},
         needs=[EVENT_CAPTIONS, EVENT_SENTENCES, EVENTS, GLOBAL_CAPTIONS, MEASUREMENTS, VERDICTS],
         threads=context.model("editor").concurrency if editor else 1,
     )

@@ -33,6 +33,11 @@ def describe(measured: Mapping[str, str], subject: str, before: Mapping[str, str
     return sentences
 
 
+def tells_an_interruption(sentence: str, subject: str) -> bool:
+    """Whether a sentence of `describe` tells of something that happens, and so can happen again, rather than lasts."""
+    return any(word in sentence[len(subject) :] for word in ("turns back", "stop", "hidden", "view"))
+
+
 def _entry(measured: Mapping[str, str]) -> list[str]:
     if edge := measured.get("enters"):
         return [f"comes into view from the {edge}"]

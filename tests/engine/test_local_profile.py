@@ -122,6 +122,23 @@ def test_the_narrative_joins_what_was_measured_with_what_was_seen():
 
 
 @pytest.mark.parametrize(
+    ("span", "times"), [({"speed": "faster"}, 1), ({"reversals": "1"}, 2), ({"stops": "2"}, 2), ({"hidden": "yes"}, 2)]
+)
+def test_travel_that_goes_on_is_told_once_and_what_happens_again_is_told_again(span, times):
+    spans = [{"horizontal": "none", "vertical": "none", "camera": "still"}]
+    spans += [{"horizontal": "left", "camera": "left"} | span] * 2
+    facts = [
+        EventSentenceRow("sign", index, text, "measurement", None)
+        for index, each in enumerate(spans)
+        for text in describe(each, "the stop sign")
+    ]
+    events = [EventRow("sign", index, index, index + 1, index, index + 1) for index in range(3)]
+    drafts = EntailmentEditor(None).synthesise(Brief("the stop sign", events, facts, "", ["It moves."]))
+    text = " ".join(draft.text for draft in drafts)
+    assert text.count("moves to the left") == text.count("pans to the left") == times
+
+
+@pytest.mark.parametrize(
     ("measured", "seen", "kept"),
     [
         ({"horizontal": "right"}, "The ball is rolling down a grassy hill.", False),
