@@ -122,9 +122,7 @@ def test_ctrl_c_spends_no_queued_call_and_loses_no_paid_one(workspace, server, t
         "--set",
         "models.concurrency=2",
     ]
-    # A test run started in the background hands down SIGINT as ignored.
-    start = "import signal; signal.signal(2, signal.default_int_handler)"
-    start += "; from motionatlas_dagster.cli.app import main; main()"
+    start = "from motionatlas_dagster.cli.app import main; main()"
     with subprocess.Popen([sys.executable, "-c", start, *arguments], stderr=subprocess.PIPE, text=True) as process:
         assert reached.wait(240)
         process.send_signal(signal.SIGINT)

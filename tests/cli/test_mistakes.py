@@ -38,10 +38,7 @@ def test_ctrl_c_ends_the_whole_run_even_after_an_item_has_failed(motionatlas, se
 
     server.answer = answer
     arguments = ("run", "--model", server.model(), "--set", "compute.processes=1")
-    # A test run that was started in the background would hand down an ignored SIGINT.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with motionatlas.start(*arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        signal.signal(signal.SIGINT, before)
         reached = asked.wait(120)
         process.send_signal(signal.SIGINT)
         sent.set()
@@ -60,13 +57,12 @@ def test_ctrl_c_ends_a_long_query_with_no_traceback(motionatlas, tmp_path):
         if not ended.wait(0.3):
             signal.raise_signal(signal.SIGINT)
 
-    ended, before = threading.Event(), signal.signal(signal.SIGINT, signal.default_int_handler)
+    ended = threading.Event()
     threading.Thread(target=interrupt).start()
     try:
         motionatlas("sql", f"COPY (SELECT 1) TO '{began}'; SELECT sum(hash(range)) FROM range({3 * 10**9})", code=130)
     finally:
         ended.set()
-        signal.signal(signal.SIGINT, before)
 
 
 def test_a_source_added_again_says_that_it_keeps_its_frame_rate(motionatlas, tmp_path):
