@@ -15,5 +15,5 @@ def server():
 def motionatlas(tmp_path):
     # The odd name is on purpose: it passes through SQL, a glob and Dagster's configuration.
     command = Command(tmp_path / "Zoë's data [1]")
-    command.configure("[models]\nretry_seconds = 0.001\noutage_seconds = 0.3")
+    command.configure("[models]\nretry_seconds = 0.001")
     return command

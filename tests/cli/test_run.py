@@ -74,6 +74,8 @@ def test_an_outage_ends_in_1_and_a_bad_key_in_2_and_the_key_is_written_nowhere(
     server.down = True
     assert motionatlas(*run, code=1).json["failed"] > 0
     assert motionatlas.sql("FROM events") == motionatlas.sql("FROM rejections") == []
+    stopped = motionatlas(*run, "--set", "models.retry_seconds=0.05", "--set", "models.outage_seconds=0.2", code=1)
+    assert "has given no reply" in stopped.json["errors"][0]
     server.down, server.key = False, "another"
     refused = motionatlas(*run, code=2)
     assert "OPENAI_API_KEY" in refused.err

@@ -12,7 +12,7 @@ from tests.engine import simulated
 from tests.engine.clips import write_source
 from tests.server import Server
 
-QUICK_RETRIES = ("models.retry_seconds=0.001", "models.outage_seconds=0.2")
+QUICK_RETRIES = "models.retry_seconds=0.001"
 
 
 @dataclass
@@ -23,7 +23,7 @@ class Engine:
     server: Server
 
     def run(self, *assignments, preset=None, provider="openai", pilot=None, until="caption_dataset"):
-        overrides = Overrides(preset, self.server.model(provider), (*QUICK_RETRIES, *assignments))
+        overrides = Overrides(preset, self.server.model(provider), (QUICK_RETRIES, *assignments))
         with Run(self.workspace, overrides, pilot, workers=Inline()) as run:
             self.context = run.context({"source": "toys"})
             return build_all(self.context, until)

@@ -84,8 +84,9 @@ def test_a_pilot_is_reused_by_the_full_run(engine):
 def test_an_outage_stores_nothing_false_and_the_next_run_completes(engine):
     engine.run(until="crops")
     engine.server.down = True
+    # The waits between attempts add up to more than the outage's limit, however fast the machine is.
     with pytest.raises(RunStopped):
-        engine.run()
+        engine.run("models.retry_seconds=0.05", "models.outage_seconds=0.2")
     assert engine.rows(tables.ROLLOUTS) == engine.rows(tables.NARRATIVES) == []
     engine.server.down = False
     engine.run()
