@@ -28,12 +28,13 @@ def assemble(brief: Brief) -> list[Draft]:
     before: list[str] = []
     for event in brief.events:
         facts = [fact for fact in brief.facts if fact.event_index == event.event_index]
-        said = [Draft(fact.text, (fact,)) for fact in facts if fact.position is None and fact not in cameras]
-        path = [claim for draft in said for claim in motion_claims(draft.text, brief.subject)]
         measured = [fact.text for fact in facts if fact.position is None]
         # A long acceleration, for one, is cut into events that measure the same.
         goes_on = measured == before and not any(tells_an_interruption(text, brief.subject) for text in measured)
-        before, said = measured, [] if goes_on else said
+        before = measured
+        own = [fact for fact in facts if fact.position is None and fact not in cameras]
+        said = [] if goes_on else [Draft(fact.text, (fact,)) for fact in own]
+        path = [claim for fact in own for claim in motion_claims(fact.text, brief.subject)]
         travels = any(claim.value != "none" for claim in path)
         for fact in (fact for fact in facts if fact.position is not None):
             # These models are blind to direction, so where there are measurements, they alone speak of it.
