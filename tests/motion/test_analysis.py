@@ -16,7 +16,8 @@ from motionatlas_dagster.motion.settings import DEFAULT_THRESHOLDS, MotionSettin
 from motionatlas_dagster.motion.trajectory import Trajectory
 from tests.motion.stage import SIZE, Stage, line
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+# A ResourceWarning comes when garbage is collected, which may be another test's.
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 ACROSS = line(-90, 90)
 SPEED = 100 * 180 / 320 / (29 / 12)

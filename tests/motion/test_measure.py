@@ -6,7 +6,8 @@ from motionatlas_dagster.motion.measure import measure
 from motionatlas_dagster.motion.settings import DEFAULT_THRESHOLDS
 from tests.motion.stage import Stage, line
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+# A ResourceWarning comes when garbage is collected, which may be another test's.
+pytestmark = pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 
 ACROSS = line(-90, 90)
 STILL = "horizontal=none vertical=none depth=none"
