@@ -25,7 +25,6 @@ def store(workspace, outcomes, key=0, gain=None, **labels):
         Judged(f"q{n}", str(n // 2), f"v{n // 2}", judge_index=int(outcome != "correct"), classification=outcome)
         for n, outcome in enumerate(outcomes)
     ]
-    judged = [replace(row, answer_index=key) for row in judged]
     runner = Runner(Tables(workspace.store), workspace.locks)
     for table, rows in (
         (JUDGMENTS, [r for r in judged if r.classification != "failed"]),

@@ -13,6 +13,7 @@ from motionatlas_dagster.review.findings import leaderboards
 from motionatlas_dagster.store import warehouse
 from motionatlas_dagster.store.tables import Tables
 from tests.bench.kit import OPTIONS, Bench, evaluate, outcomes, reading_judge
+from tests.command import Command
 
 LEFT, RIGHT = OPTIONS[:2]
 
@@ -122,8 +123,7 @@ def test_ctrl_c_spends_no_queued_call_and_loses_no_paid_one(workspace, server, t
         "--set",
         "models.concurrency=2",
     ]
-    start = "from motionatlas_dagster.cli.app import main; main()"
-    with subprocess.Popen([sys.executable, "-c", start, *arguments], stderr=subprocess.PIPE, text=True) as process:
+    with Command(workspace.home).start(*arguments, stderr=subprocess.PIPE) as process:
         assert reached.wait(240)
         process.send_signal(signal.SIGINT)
         errors = process.communicate(timeout=240)[1]
