@@ -13,7 +13,6 @@ import numpy as np
 from motionatlas_dagster.bench.build.pipeline import PIPELINE as CHECKLIST
 from motionatlas_dagster.cli.demo import _add_encounter
 from motionatlas_dagster.context import Run
-from motionatlas_dagster.core.hashing import digest
 from motionatlas_dagster.engine.pipeline import PIPELINE
 from motionatlas_dagster.media.picture import load_strip
 from motionatlas_dagster.motion.trajectory import Trajectory
@@ -60,7 +59,7 @@ def compare(context, spec):
     """None where it has another version, prompt or setting than was recorded. Otherwise, the tables that differ."""
     stage, tables = spec(context), context.tables
     recorded = tables.manifest(stage.name, PARTITION)
-    if recorded is None or recorded.fingerprint != {part: digest(value) for part, value in stage.fingerprint.items()}:
+    if recorded is None or recorded.fingerprint != stage.hashes:
         return None
     before = {table.name: list(tables.rows(table, PARTITION)) for table in spec.writes}
     tables.publish(Manifest(stage=stage.name, partition=PARTITION))

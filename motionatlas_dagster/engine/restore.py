@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import tomlkit
 
 from motionatlas_dagster.context import Context
-from motionatlas_dagster.core.hashing import digest
 from motionatlas_dagster.engine.pipeline import PIPELINE
 from motionatlas_dagster.engine.reviews.tables import REVIEWS
 from motionatlas_dagster.engine.tables import CAPTION_DATASET
@@ -63,7 +62,7 @@ def _pin(context: Context, version: Version) -> list[str]:
 def _differs(context: Context, stage: str) -> bool:
     manifest = context.tables.manifest(stage, context.partition)
     try:
-        wanted = {part: digest(value) for part, value in STAGES[stage](context).fingerprint.items()}
+        wanted = STAGES[stage](context).hashes
     except MotionAtlasError:  # A model that cannot be opened here, for want of a key.
         return False
     return manifest is not None and wanted != manifest.fingerprint

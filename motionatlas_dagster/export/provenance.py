@@ -9,7 +9,6 @@ from typing import Any
 from motionatlas_dagster.bench.build.pipeline import PIPELINE as CHECKLIST
 from motionatlas_dagster.context import Context
 from motionatlas_dagster.context.declaration import needed
-from motionatlas_dagster.core.hashing import digest
 from motionatlas_dagster.engine.finding.stages import FINDING
 from motionatlas_dagster.engine.pipeline import PIPELINE
 from motionatlas_dagster.errors import MotionAtlasError
@@ -80,7 +79,7 @@ def public_name(model: str) -> str:
 def _compare(context: Context, manifest: Manifest, found: Provenance) -> None:
     try:
         stage = STAGES[manifest.stage](context)
-        if {part: digest(value) for part, value in stage.fingerprint.items()} != manifest.fingerprint:
+        if stage.hashes != manifest.fingerprint:
             found.other_settings.append(stage.name)
         # The source itself may be gone or changed: the export describes it as it was read.
         if stage.name in ("videos", "entities"):

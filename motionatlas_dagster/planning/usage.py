@@ -7,7 +7,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from motionatlas_dagster.config.engine import CropSettings, OverviewSettings
-from motionatlas_dagster.core.hashing import digest
 from motionatlas_dagster.engine.captioner import is_brief
 from motionatlas_dagster.engine.cast.names import AT_A_TIME
 from motionatlas_dagster.models.gateway import Model
@@ -83,7 +82,7 @@ def learnt(tables: Tables, build: Manifest, stage: Stage, model: Model, all_anew
             else:
                 replies |= {unit: used.get(unit, []) for unit in ended}
     distinct = {reply.key: reply for own in replies.values() for reply in own}
-    same_model = build.fingerprint.get("model") == digest(stage.fingerprint.get("model"))
+    same_model = build.fingerprint.get("model") == stage.hashes.get("model")
     if not same_model and {reply.model.startswith("local:") for reply in distinct.values()} != {model.kind != "remote"}:
         return None
     # A question that several entities asked is paid for once. Those that only one asked show how often a further
@@ -93,7 +92,7 @@ def learnt(tables: Tables, build: Manifest, stage: Stage, model: Model, all_anew
     count, each = len(replies), [len(own) for own in replies.values()]
     names = "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens"
     taken, given, read, written = (sum(getattr(reply, name) for reply in paid) / count for name in names)
-    same_settings = build.fingerprint == {part: digest(value) for part, value in stage.fingerprint.items()}
+    same_settings = build.fingerprint == stage.hashes
     return Usage(
         calls=len(paid) / count,
         tokens=((taken, given, read, written) if same_model else (taken, given, 0, 0)) if taken or not paid else None,

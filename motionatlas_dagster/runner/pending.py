@@ -48,7 +48,7 @@ class Pending:
         retry_rejected: bool = False,
     ) -> None:
         self.stage, self.tables, self._only, self._retry_rejected = stage, tables, only, retry_rejected
-        self.fingerprint = {part: digest(value) for part, value in stage.fingerprint.items()}
+        self.fingerprint = stage.hashes
         self._count: int | None = None
         self.last = tables.manifest(stage.name, partition)
         self._required = list(dict.fromkeys(table.stage for table in stage.needs))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from motionatlas_dagster.core.hashing import digest
 from motionatlas_dagster.store.table import Partition, Table
 
 
@@ -62,3 +63,8 @@ class Stage:
     """A pilot chooses among its units."""
     partition: Partition | None = None
     """Of its tables, where that is not the one that it was made for."""
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        """The fingerprint as a manifest holds it: a hash of each part."""
+        return {part: digest(value) for part, value in self.fingerprint.items()}
