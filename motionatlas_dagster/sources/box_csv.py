@@ -58,7 +58,7 @@ def _listings(table: Table, folder: Folder, scan: Scan, alone: bool) -> Iterator
     notes.decided(f"columns: {columns.described()}")
     if columns.ignored:
         notes.decided(f"ignored columns: {', '.join(columns.headings[place] for place in columns.ignored)}")
-    if not columns.places.keys() & {"track", "id"}:
+    if not columns.track:
         notes.decided("no column is a track id, so a video's rows are one entity")
     for entry in indexed(scan.cache, f"csv {scan.options.columns}", [file], partial(_fill, table)):
         if isinstance(entry, Problem):
@@ -72,7 +72,8 @@ def _listings(table: Table, folder: Folder, scan: Scan, alone: bool) -> Iterator
 
 def _fill(table: Table, index: IndexWriter) -> None:
     file, columns = table.file, table.columns
-    unsure = [] if "track" in columns.places else [*columns.ignored, *filter(None, [columns.places.get("label")])]
+    label = [columns.places["label"]] if "label" in columns.places else []
+    unsure = [] if "track" in columns.places else [*columns.ignored, *label]
     for line, cells in table.rows():
         place = table.place(line)
         if isinstance(cells, InputError):
@@ -130,7 +131,8 @@ def _entities(table: Table, entry: Indexed, options: ReadOptions, video: str, cl
     rows, convention = BoxRows(video, clip, table.file, options), table.columns.convention or "xyxy"
     others: list[dict[str, str]] = []
     for line, row, aside in entry.placed_items():
-        track = re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", row.get("track", row.get("id", "1")))
+        written = row.get(table.columns.track, "") if table.columns.track else "1"
+        track = re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", written)
         if track.lower() in (*BLANK, "-1"):
             rows.untracked.append(table.place(line))
             continue

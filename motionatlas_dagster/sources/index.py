@@ -20,7 +20,7 @@ from motionatlas_dagster.errors import RunStopped
 from motionatlas_dagster.sources.files import stamp_of
 from motionatlas_dagster.sources.listing import Problem
 
-VERSION = 5
+VERSION = 6
 """Raise it whenever a reader changes what it writes to an index."""
 
 _SCHEMA = """

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from motionatlas_dagster.sources.formats import FORMATS
 from motionatlas_dagster.sources.layout import Layout, Scan, missing
 from motionatlas_dagster.sources.listing import Entity, Listing, Problem
 from motionatlas_dagster.sources.records import entity_from
-from motionatlas_dagster.sources.values import Loose, parse
+from motionatlas_dagster.sources.values import Loose, Rate, parse
 
 Read = Callable[[Path], Iterable[Mapping[str, Any]]]
 
@@ -25,7 +24,7 @@ class _Record(Loose):
     video: str
     annotation: Any
     label: str = ""
-    fps: float | None = None
+    fps: Rate | None = None
 
 
 def reader(name: str, suffix: str) -> Callable[[Read], Read]:
@@ -52,15 +51,19 @@ def reader(name: str, suffix: str) -> Callable[[Read], Read]:
 
 
 def _listings(file: Path, read: Read, scan: Scan) -> Iterator[Listing | Problem]:
-    by_video = defaultdict(list)
     try:
-        for row in read(file):
-            record = parse(_Record, row)
-            by_video[record.video].append(record)
+        found = [parse(_Record, row) for row in read(file)]
     except Exception as error:  # Whatever one file sets off in the reader, the other files go on.
         cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         yield Problem(file.name, f"{file}: {cause}")
         return
+    by_video = defaultdict(list)
+    for number, record in enumerate(found, 1):
+        place = f"{file.relative_to(scan.root)}, record {number}"
+        if (first := scan.seen.setdefault(record.id, place)) == place:
+            by_video[record.video].append(record)
+        else:
+            yield Problem(place, f"{file}, record {number}: duplicate id {record.id!r}, first used in {first}")
     for video, records in by_video.items():
         if media := scan.finder.find(video, file.parent, scan.root):
             stamp = digest(stamp_of(media), [record.model_dump(mode="json") for record in records])
@@ -70,6 +73,4 @@ def _listings(file: Path, read: Read, scan: Scan) -> Iterator[Listing | Problem]
 
 
 def _entities(file: Path, records: list[_Record], video: str, clip: Clip) -> Iterator[Entity | Problem]:
-    for record in records:
-        found = entity_from(record.annotation, record.id, clip, file)
-        yield replace(found, label=record.label) if isinstance(found, Entity) else found
+    return (entity_from(record.annotation, record.id, clip, file, record.label) for record in records)

@@ -14,7 +14,8 @@ from motionatlas_dagster.sources.listing import Listing, Problem, Read
 from motionatlas_dagster.sources.mirror import is_mask_video
 
 VIDEO_FOLDERS = ("videos", "video", "clips")
-FRAME_FOLDERS = ("img1", "images", "frames", "img", "imgs", "JPEGImages")
+FRAME_FOLDERS = ("img1", "images", "frames", "img", "imgs", "jpegimages")
+"""In any letter case."""
 _ROLE = re.compile(
     r"[-_ .](tracks?|tracking|tracked|results?|boxes|masks?|seg|segments|matte|alpha|sam2?|annotations?|mot)$", re.I
 )

@@ -94,9 +94,9 @@ def rows_of(file: Path, columns: Collection[str] | None = None) -> Iterator[tupl
     return _parquet_rows(file, columns) if file.suffix.lower() == ".parquet" else _json_rows(file)
 
 
-def entity_from(annotation: Any, entity_id: str, clip: Clip, origin: Path) -> Entity | Problem:
+def entity_from(annotation: Any, entity_id: str, clip: Clip, origin: Path, label: str = "") -> Entity | Problem:
     """The entity that a record's `annotation` marks."""
-    return _filled(TrackBuilder(entity_id, entity_id, clip, origin, clip.stored_size), annotation)
+    return _filled(TrackBuilder(entity_id, entity_id, clip, origin, clip.stored_size, label), annotation)
 
 
 def annotation_of(track: Track) -> dict[str, Any]:

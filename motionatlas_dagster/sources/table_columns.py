@@ -52,6 +52,11 @@ class Columns:
         return next((name for name, box in BOXES.items() if set(box) <= self.places.keys()), None)
 
     @property
+    def track(self) -> str | None:
+        """The meaning of the column that holds the track ids."""
+        return next((meaning for meaning in ("track", "id") if meaning in self.places), None)
+
+    @property
     def complete(self) -> bool:
         return "frame" in self.places and self.convention is not None
 

@@ -44,6 +44,25 @@ def test_an_unknown_column_that_tells_things_apart_is_asked_about(table, read, h
     assert list(read(file, columns="track=").frames.values()) == [list(range(12))]
 
 
+def test_a_label_that_tells_things_apart_is_asked_about_in_the_first_column_too(table, read):
+    rows = [[who, frame, *box] for frame, who, *box in two_in_turn("ann", "bob")]
+    assert "track=label" in read(table("label,frame,x,y,w,h", rows)).problems["a.mp4"]
+
+
+def test_a_row_that_ends_before_its_track_id_costs_no_track(table, read):
+    found = read(table("frame,track,x,y,w,h", [*two_in_turn(1, 2), [11]]))
+    assert list(found.frames.values()) == IN_TURN
+    assert "has no track id" in found.problems["a.mp4, line 14"]
+
+
+@pytest.mark.parametrize("folder", ["img1", "Images", "JPEGImages"])
+def test_a_sequence_is_not_named_after_its_folder_of_frames(tmp_path, read, folder):
+    for name in ("cat", "dog"):
+        frames(tmp_path / name / folder, numbered(4, first=1))
+        save(tmp_path / f"{name}.txt", lines([n + 1, 7, *xywh(n), 1, -1, -1, -1] for n in range(4)))
+    assert list(read(tmp_path).entities) == ["cat:7", "dog:7"]
+
+
 def test_a_column_that_changes_along_one_track_is_only_ignored(table, read):
     rows = [[n, "walks" if n < 6 else "runs", n / 20, *xywh(n)] for n in range(12)]
     assert read(table("frame,action,score,x,y,w,h", rows)).frames == {"a.mp4:1": list(range(12))}
