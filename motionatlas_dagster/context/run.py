@@ -1,7 +1,6 @@
 """The workspace as one run sees it, and the building of stages in it."""
 
 import heapq
-import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -56,8 +55,7 @@ class Run:
         if self.workers is None and settings.compute.scheduler:
             self.workers = Cluster(settings.compute, self.workspace.home)
         if self.workers is None:
-            cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-            self.workers = Processes(settings.compute.processes or cores, settings.compute.video_timeout)
+            self.workers = Processes(settings.compute.width, settings.compute.video_timeout)
         return self.workers
 
     @property

@@ -1,6 +1,5 @@
 """Write finished captions as a dataset that other tools read."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -113,7 +112,7 @@ def _write_captions(
 
 
 def _videos(context: Context, options: Options, folder: Path, prefixed: bool) -> Iterator[Written]:
-    threads, done = context.settings.compute.processes or os.cpu_count() or 1, 0
+    threads, done = context.settings.compute.width, 0
     manifest = context.tables.manifest("caption_dataset", context.partition)
     total = manifest.total("counts")["done"] if manifest else 0
     total = total if options.only is None else len(options.only.get(context.source.name, ()))

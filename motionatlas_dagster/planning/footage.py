@@ -1,6 +1,5 @@
 """What finding entities in bare videos would take. Its work goes by seconds of footage, and not by entities."""
 
-import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -48,7 +47,7 @@ class Footage:
                 counts = build.total("counts")
                 rate, basis = build.task_seconds * counts.total() / length, f"the videos of {build.partition['source']}"
                 break
-        width = min(settings.compute.processes or os.cpu_count() or 1, max(1, self.tasks, int(self.seconds / 60)))
+        width = min(settings.compute.width, max(1, self.tasks, int(self.seconds / 60)))
         return rate * self.seconds / width, basis
 
     def entities(self) -> float:

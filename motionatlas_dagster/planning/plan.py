@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -221,4 +220,4 @@ def _seconds_without_calls(context: Context, stage: Stage, builds: Sequence[Mani
         return build.task_seconds * entities
     ended = [entry.unit for entry in context.tables.entries(build.stage, build.partition, "done")]
     videos = entities * len(set(ended)) / len(ended) if ended else entities
-    return build.task_seconds * videos / max(1, min(videos, context.settings.compute.processes or os.cpu_count() or 1))
+    return build.task_seconds * videos / max(1, min(videos, context.settings.compute.width))

@@ -136,6 +136,16 @@ def test_batch_mode_halves_the_money_and_a_rate_limit_sets_the_time(home):
     assert (batched.usd, batched.seconds, direct.seconds) == (pytest.approx(direct.usd / 2), None, 16 * 30)
 
 
+def test_the_time_of_video_work_goes_by_the_cores_that_the_run_may_use(home, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 64)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0})
+    allowed, one, two = (
+        planned(home, "crop.padding=0.4", *more)["crops"].seconds
+        for more in ([], ["compute.processes=1"], ["compute.processes=2"])
+    )
+    assert allowed == one == pytest.approx(2 * two)
+
+
 def test_the_command_shows_an_unknown_price_as_unknown_and_warns_of_the_budget(home, server, monkeypatch):
     monkeypatch.setenv("MOTIONATLAS_HOME", str(home.path))
     arguments = ["plan", "--model", server.model(name="unpriced"), "--set", "budget.max_calls=50"]
