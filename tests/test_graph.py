@@ -1,8 +1,12 @@
 """The asset graph is the declared one, and a stage reaches nothing that it does not declare."""
 
 import ast
+import re
+import sys
+import tomllib
 from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import dagster as dg
@@ -158,11 +162,24 @@ def test_another_project_loads_the_definitions_beside_its_own(context, monkeypat
         assert instance.get_materialized_partitions(dg.AssetKey(["video", "entities"])) == {"toys"}
 
 
-def test_no_file_imports_itself_by_any_way():
-    """Imports inside functions count too. The package's own `__init__` only hands out its public names."""
-    imports = grimp.build_graph("motionatlas_dagster", cache_dir=None)
+@pytest.fixture(scope="module")
+def imports():
+    """Those inside functions too."""
+    return grimp.build_graph("motionatlas_dagster", include_external_packages=True, cache_dir=None)
+
+
+def test_no_file_imports_itself_by_any_way(imports):
     TopologicalSorter({name: imports.find_modules_directly_imported_by(name) for name in imports.modules}).prepare()
     assert len(imports.modules) > 300
+
+
+def test_every_package_that_is_imported_is_a_declared_dependency(imports):
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+    declared = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]}
+    outside = {name for name in imports.modules if "." not in name} - {"motionatlas_dagster", *sys.stdlib_module_names}
+    providers = packages_distributions()
+    assert {"dagster_shared", "torch"} <= outside
+    assert not [name for name in outside if not declared & {each.lower().replace("_", "-") for each in providers[name]}]
 
 
 def test_every_package_says_what_it_is_for():
