@@ -105,8 +105,10 @@ def _notes(evaluation: Evaluation, judged: Sequence[Judged], summary: dict[str, 
         "Questions with an option whose role the released evaluator guesses otherwise (see score.roles)": len(
             rule.get("questions_with_other_roles", ())
         ),
-        "Outcomes that its rule changes": len(rule.get("questions_with_other_outcome", ())),
-        "Keys from the engine's own models or measurements, on which its narratives are marked against themselves": sum(
+        "Results that would differ under the released evaluator's rule": len(
+            rule.get("questions_with_other_outcome", ())
+        ),
+        "Questions whose answers came from this engine, which favours its own narratives": sum(
             contestant.kind == "narratives" and row.key_origin in ("model", "measurement") for row in judged
         ),
     }

@@ -18,7 +18,7 @@ LISTED = 3
 
 def ablate(
     benchmark: Annotated[
-        str, typer.Argument(help="`scenes`, a source with a checklist, or a released folder.")
+        str, typer.Argument(help="`scenes`, a source with a checklist, or a folder in MotionAtlas-Bench's format.")
     ] = "scenes",
     arms: Annotated[
         list[str] | None,
@@ -29,11 +29,11 @@ def ablate(
         ),
     ] = None,
     model: options.Model = None,
-    judge: Annotated[str | None, typer.Option(help="The judge, where it is not --model.")] = None,
+    judge: Annotated[str | None, typer.Option(help="The model that answers from the captions, if not --model.")] = None,
     assignments: options.Set = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score the full engine against itself with one part off at a time. No source's own tables are touched."""
+    """Run ablations: score the engine's captions with one part off at a time. The sources' tables do not change."""
     from motionatlas_dagster.bench.build.ablation import ARMS, Ablation
     from motionatlas_dagster.bench.catalog import benchmark_key
     from motionatlas_dagster.context import Run
@@ -53,7 +53,7 @@ def ablate(
                 say(f"  {problem}", "yellow")
     rows = summaries(results)
     if any(mcq.key_origin == "measurement" for mcq in ablation.benchmark.questions):
-        say("Some keys come from the measurements that the engine itself uses, which favours the arms that use them.")
+        say("Some right answers come from the engine's own measurements, which favours the arms that use them.")
     if as_json:
         show_json({"benchmark": key, "model_calls": run.sent, "arms": rows})
     else:

@@ -23,21 +23,21 @@ def _reading(help: str, metavar: str | None = None) -> Any:
 
 
 def add(
-    name: Annotated[str, typer.Argument(help="What to call the source. It names its partition.")],
+    name: Annotated[str, typer.Argument(help="What to call the source in later commands.")],
     path: Annotated[
         str, typer.Argument(help="Videos, a dataset or a tracker's output: its folder, file or s3:// URL.")
     ],
     format: Annotated[str | None, typer.Option(help="Its layout. Default: recognised from its files.")] = None,
-    fps: Annotated[float | None, typer.Option(min=0.001, help="Its frame rate, where its files state none.")] = None,
-    videos: Annotated[str | None, _reading("The video or a folder of them, if not beside it.", "PATH")] = None,
-    columns: Annotated[str | None, _reading("track=who,frame=n by heading, or frame,track,x,y,w,h in order.")] = None,
+    fps: Annotated[float | None, typer.Option(min=0.001, help="Its frame rate, in place of the files' own.")] = None,
+    videos: Annotated[str | None, _reading("The videos, if they are not beside the annotations.", "PATH")] = None,
+    columns: Annotated[str | None, _reading("A table's columns: track=ID,frame=No or frame,track,x,y,w,h.")] = None,
     box: Annotated[str | None, _reading("Corners, top left and size, or centre and size.", "xyxy|xywh|cxcywh")] = None,
-    normalised: Annotated[bool, _reading("Boxes are shares of the picture, from 0 to 1.")] = False,
-    box_size: Annotated[str | None, _reading("The picture in which boxes were measured.", "WIDTHxHEIGHT")] = None,
-    first_frame: Annotated[int | None, _reading("Its number for the video's first frame.", "N")] = None,
-    frame_step: Annotated[float | None, _reading("4 if every fourth frame was numbered.", "N")] = None,
+    normalised: Annotated[bool, _reading("Boxes are fractions of the frame, from 0 to 1.")] = False,
+    box_size: Annotated[str | None, _reading("The frame size that the boxes refer to.", "WIDTHxHEIGHT")] = None,
+    first_frame: Annotated[int | None, _reading("The annotations' number for the video's first frame.", "N")] = None,
+    frame_step: Annotated[float | None, _reading("Video frames per annotated frame number, such as 4.", "N")] = None,
 ) -> None:
-    """Register a source. Say what is in it and how it was read, and draw its regions on a contact sheet."""
+    """Register videos or a dataset as a source. Says how it was read, and draws its tracks on a contact sheet."""
     from pydantic import ValidationError
 
     from motionatlas_dagster.sources.options import BARE
@@ -82,7 +82,7 @@ def add(
         cause = f"{source.place}: read in the {layout} layout, it has no usable {lacking}{opened}, so it was not added"
         raise InputError("\n".join([cause, *_warnings(source, found)]))
     if before and before.place != source.place:
-        say(f"{name} was {before.place}. Its next run keeps what the two have in common.", "yellow")
+        say(f"{name} was {before.place}. The next run reuses the work on unchanged videos.", "yellow")
     workspace.add_source(name, SourceSettings.model_validate({"path": source.place, "format": layout} | given))
     _report(workspace, source, layout, found)
     say(f"Next: motionatlas run {name}")
@@ -134,4 +134,4 @@ def _write_sheet(workspace: "Workspace", source: "Source", found: "Summary") -> 
         file.unlink(missing_ok=True)
         show(f"No contact sheet could be drawn: {source.named(str(error))}", "yellow")
     else:
-        show(f"See that the regions lie on their entities: {file}")
+        show(f"Check that the boxes or masks lie on the right things: {file}")

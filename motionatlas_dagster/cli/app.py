@@ -29,7 +29,7 @@ from motionatlas_dagster.cli.console import say
 from motionatlas_dagster.errors import MotionAtlasError
 
 app = typer.Typer(
-    help="Checked captions of how one entity moves in a video. Data is kept in $MOTIONATLAS_HOME (./motionatlas-data).",
+    help="Checked captions of how things move in videos. Data is kept in $MOTIONATLAS_HOME (./motionatlas-data).",
     no_args_is_help=True,
     add_completion=False,
     # A traceback with local values could show a key.

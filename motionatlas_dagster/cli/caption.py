@@ -18,7 +18,8 @@ def caption(
     masks: Annotated[Path | None, typer.Option(help="A folder of numbered PNG masks, or one PNG.")] = None,
     frame: Annotated[int | None, typer.Option(help="The frame that is marked, from 0. Default: the first.")] = None,
     label: Annotated[
-        str, typer.Option(help="What the entity is, such as `grey car`. With no mark: the class to find.")
+        str,
+        typer.Option(help="What the entity is, such as `grey car`. With no box, point or masks: the class to find."),
     ] = "",
     fps: Annotated[float | None, typer.Option(help="The frame rate. A folder of frames is otherwise 24.")] = None,
     start: Annotated[str | None, typer.Option(help="Where to begin, as 75 or 1:15.", metavar="TIME")] = None,
@@ -31,7 +32,7 @@ def caption(
     assignments: options.Set = None,
     as_json: options.Json = False,
 ) -> None:
-    """Caption one clip: say how the marked entity moves, or, with no mark, whatever moves in it."""
+    """Caption one clip: the entity given by --box, --point or --masks, or else everything that moves."""
     from motionatlas_dagster.single.caption import caption as caption_clip
 
     with progress_bars() as progress:
@@ -55,7 +56,7 @@ def caption(
     for item in (item for item in result.rejections if item not in still):
         say(f"Rejected {item}: {result.rejections[item]}", "yellow")
     if still:
-        say(f"Left out: {len(still)} found that hardly move. To keep them: --set filter.threshold=0")
+        say(f"Left out for hardly moving: {len(still)}. To keep them: --set filter.threshold=0")
     if as_json:
         fields = ("narratives", "names", "rejections", "model_calls")
         files = {"preview": str(result.preview), "records": str(result.records)}

@@ -14,7 +14,7 @@ from motionatlas_dagster.errors import InputError
 def checklist(
     sources: options.Sources = None,
     out: Annotated[
-        Path | None, typer.Option(help="Also write it there, with its clips, in the released benchmark's format.")
+        Path | None, typer.Option(help="Also write it to this folder, with clips, in MotionAtlas-Bench's format.")
     ] = None,
     model: options.Model = None,
     preset: options.Preset = None,
@@ -63,7 +63,7 @@ def checklist(
         sizes = {"entities": len(benchmark.samples), "questions": len(benchmark.questions), "by_aspect": by_aspect}
         show_json(figures | sizes | {"out": out and str(out)})
         return
-    columns = ["aspect", *(f"key from {origin}" for origin in origins)]
+    columns = ["aspect", *(f"answer from {origin}" for origin in origins)]
     show_table(columns, ([aspect, *(counts[aspect, origin] for origin in origins)] for aspect in ASPECTS))
     show(f"{len(benchmark.questions)} questions on {len(benchmark.samples)} entities, {run.sent} model calls.")
     say(f"Check them: motionatlas review. Score a model: motionatlas score {out or names[0]} --model MODEL")

@@ -21,7 +21,7 @@ def clean(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Remove superseded table files, pictures that no table names, and partial files. Never replies or reviews."""
+    """Free disk space: remove unused table files, rendered frames and partial files. Replies and reviews stay."""
     from rich.filesize import decimal
 
     from motionatlas_dagster.errors import InputError

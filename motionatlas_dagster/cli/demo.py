@@ -22,7 +22,7 @@ Your own data and model:
 
 
 def demo(
-    scenes: Annotated[int, typer.Option(min=1, max=100, help="Of two or more, the last has two entities.")] = 3,
+    scenes: Annotated[int, typer.Option(min=1, max=100, help="How many. If several, the last has two entities.")] = 3,
     model: options.Model = None,
 ) -> None:
     """Generate a few scenes with known scripts, caption them with real models, and print the narratives."""

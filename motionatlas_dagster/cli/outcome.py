@@ -34,7 +34,7 @@ class Report:
         self.exit_code = max(self.exit_code, int(self.failed > 0))
         for status, style in (("rejected", "yellow"), ("failed", "red")):
             if count := counts[status]:
-                among = f", among them these {LISTED}" if count > LISTED else ""
+                among = f", of which the first {LISTED} are" if count > LISTED else ""
                 say(f"{key}: {name} {status} {count}{among}:", style)
                 for entry in islice(tables.entries(manifest.stage, manifest.partition, status), LISTED):
                     say(f"  {entry.item}: {entry.reason}")

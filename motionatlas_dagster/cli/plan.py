@@ -53,7 +53,7 @@ def plan(
         for source, own in groupby(due, attrgetter("source")):
             rows.append((f"{source}:",))
             rows += [(f"  {step.asset}", _short(step.entities), *_cells(asdict(step)), step.why) for step in own]
-        columns = "asset", "entities", "calls", "tokens in", "out", "USD", "time", "why"
+        columns = "asset", "entities", "calls", "tokens in", "tokens out", "USD", "time", "why"
         show_table(columns, [*rows, ("total", "", *_cells(total, "0"))])
     show(f"{len(due)} assets would be rebuilt and {len(steps) - len(due)} reused. No call was made.")
     for note in notes:
@@ -83,9 +83,9 @@ def _notes(steps: Sequence["Step"], context: "Context") -> Iterator[str]:
     if measured := dict.fromkeys(basis.removesuffix(", with other settings") for basis in bases):
         yield f"The estimates rest on an earlier run of {' and of '.join(measured)}. ± is a 95% interval."
     if any(step.basis in (None, "assumed") or "other settings" in str(step.basis) for step in calling):
-        yield "Stages that have not run with these settings are guessed at. To measure them: motionatlas run --pilot 50"
+        yield "Stages that have not run with these settings are guessed at. To measure them: motionatlas run --pilot 20"
     if any(step.asset == "detections" and step.basis == "assumed" for step in steps):
-        yield "The time to find entities is a guess for a CPU, and their number a guess from the videos' length."
+        yield "Two figures are guesses: the detector's time (for a CPU), and the entities (from the videos' length)."
     if again := dict.fromkeys(step.asset for step in remote if step.asked_anew):
         yield (
             f"Changed prompts are paid for again: {', '.join(again)}. "

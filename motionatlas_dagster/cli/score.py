@@ -28,7 +28,10 @@ Scored = Annotated[
 JudgeName = Annotated[
     str | None, typer.Option("--judge", help="The model that answers from the captions.", metavar="M")
 ]
-Grounding = Annotated[str | None, typer.Option(help="first_mask, overlay_all, box_text or none.", metavar="G")]
+Grounding = Annotated[
+    str | None,
+    typer.Option(help="How the entity is shown to the model: first_mask, overlay_all, box_text or none.", metavar="G"),
+]
 Frames = Annotated[int | None, typer.Option(min=1, help="Frames shown of each clip. Default: 16.")]
 OneSide = Annotated[list[str] | None, typer.Option(help="A setting for that side alone.", metavar="KEY=VALUE")]
 
@@ -45,7 +48,7 @@ def score(
     frames: Frames = None,
     preset: options.Preset = None,
     assignments: options.Set = None,
-    output: Annotated[Path | None, typer.Option(help="Where to write the released evaluator's three files.")] = None,
+    output: Annotated[Path | None, typer.Option(help="The folder for its captions, judgments and metrics.")] = None,
     register: Annotated[
         str | None,
         typer.Option(help="Keep the benchmark under this name; new checkpoints are scored on it.", metavar="NAME"),
@@ -102,7 +105,7 @@ def compare(
     second_set: OneSide = None,
     as_json: options.Json = False,
 ) -> None:
-    """Give FIRST's score less SECOND's, question by question, with its interval. What is not scored yet is scored."""
+    """Compare two models on a benchmark: FIRST minus SECOND, with a 95% interval. Missing scores are computed."""
     from motionatlas_dagster.bench import catalog, contestants, report
     from motionatlas_dagster.bench.metrics import paired_difference
     from motionatlas_dagster.workspace import Workspace
@@ -215,7 +218,7 @@ def _end(exit_code: int, failed: int, total: int) -> None:
     if failed:
         say(
             f"Incomplete: {failed} of {total} questions have no result, and the figures leave them out. "
-            "Mend what is named above, if anything, and run it again: only the gaps are filled.",
+            "Fix what is named above, if anything, and run it again: only the gaps are filled.",
             "yellow",
         )
     raise typer.Exit(max(exit_code, int(failed > 0)))

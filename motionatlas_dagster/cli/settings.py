@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
@@ -11,6 +11,7 @@ from motionatlas_dagster.cli.console import show_json, show_table
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
+    from pydantic.fields import FieldInfo
 
 
 def settings(
@@ -20,7 +21,7 @@ def settings(
     assignments: options.Set = None,
     as_json: options.Json = False,
 ) -> None:
-    """List every setting, with the value in force and what it means."""
+    """List every setting, with its value and meaning. Rows with NAME give the defaults of a table that you name."""
     from motionatlas_dagster.workspace import Workspace
     from motionatlas_dagster.workspace.settings import Overrides
 
@@ -37,5 +38,26 @@ def _rows(section: "BaseModel", prefix: str) -> Iterator[tuple[str, str, str]]:
         if hasattr(inner := getattr(section, name), "model_dump"):
             yield from _rows(inner, f"{prefix}{name}.")
         else:
-            value = "unset" if values[name] is None else json.dumps(values[name], ensure_ascii=False)
-            yield prefix + name, value, " ".join((field.description or "").split())
+            yield prefix + name, _shown(values[name]), _meaning(field)
+            for entry in get_args(field.annotation)[1:] if isinstance(inner, dict) else ():
+                yield from _entry_rows(entry, f"{prefix}{name}.NAME.")
+
+
+def _entry_rows(entry: type, prefix: str) -> Iterator[tuple[str, str, str]]:
+    """What each named table of a section takes, such as a recipe, with the defaults."""
+    for name, field in getattr(entry, "model_fields", {}).items():
+        default = None if field.is_required() else field.get_default(call_default_factory=True)
+        if hasattr(default, "model_dump"):
+            yield from _rows(default, f"{prefix}{name}.")
+            continue
+        yield prefix + name, "required" if field.is_required() else _shown(default), _meaning(field)
+        for inner in get_args(field.annotation)[1:] if isinstance(default, dict) else ():
+            yield from _entry_rows(inner, f"{prefix}{name}.NAME.")
+
+
+def _shown(value: object) -> str:
+    return "unset" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _meaning(field: "FieldInfo") -> str:
+    return " ".join((field.description or "").split())

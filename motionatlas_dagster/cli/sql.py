@@ -16,7 +16,7 @@ def sql(
     as_json: options.Json = False,
     path: Annotated[bool, typer.Option("--path", help="Print the path of a DuckDB file for other programs.")] = False,
 ) -> None:
-    """Query the tables and the audit models, as they are now."""
+    """Query the workspace's tables with DuckDB, even during a run."""
     import duckdb
 
     from motionatlas_dagster.warehouse import database as warehouse
@@ -54,7 +54,7 @@ def sql(
     for stage, partition in unfinished:
         say(f"Note: {stage} is unfinished for {partition}.", "yellow")
     for partition, stages in behind:
-        say(f"Note: for {partition}, these rest on tables that have changed since: {stages}.", "yellow")
+        say(f"Note: for {partition}, these are older than their inputs: {stages}.", "yellow")
     if not as_json:
         return show_table(columns, rows)
     # A join may give two columns one name, and an object would keep only the last.

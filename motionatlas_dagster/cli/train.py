@@ -18,7 +18,11 @@ def train(
     recipe: Annotated[str, typer.Argument(help="A [recipes.NAME] of motionatlas.toml, or a new name with --preset.")],
     preset: Annotated[str | None, typer.Option(help="cpu, lora-BASE or paper-BASE, such as paper-qwen3-vl-4b.")] = None,
     until: Annotated[
-        str, typer.Option(help="training_mixture, checkpoints, or checkpoint_gains to score it too.", metavar="ASSET")
+        str,
+        typer.Option(
+            help="Stop after training_mixture (data), checkpoints (training) or checkpoint_gains (scores).",
+            metavar="ASSET",
+        ),
     ] = "checkpoint_gains",
     assignments: Annotated[
         list[str] | None,
@@ -26,7 +30,7 @@ def train(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Train a recipe into a checkpoint, and score that on every registered benchmark. It resumes where it stopped."""
+    """Fine-tune a model on the captions, and score it on every registered benchmark. It resumes where it stopped."""
     from motionatlas_dagster.cli.due import refresh_warehouse
     from motionatlas_dagster.cli.launch import launch
     from motionatlas_dagster.cli.outcome import Report
@@ -69,7 +73,7 @@ def train(
     if card:
         show(f"{folder}: {card.steps} steps on {card.examples} examples.")
         if card.shortened or card.too_long:
-            say(f"Over max_tokens: {card.shortened} lost frames, {len(card.too_long)} were left out.", "yellow")
+            say(f"Examples over max_tokens: {card.shortened} shortened, {len(card.too_long)} left out.", "yellow")
         if until == "checkpoint_gains" and not context.settings.benchmarks:
             say("No benchmark is registered. To score it: motionatlas score scenes --model " + recipe)
     _show(scores)

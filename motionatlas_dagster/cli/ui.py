@@ -16,7 +16,7 @@ HOST = "127.0.0.1"
 WORKSPACE_FILE = Path(__file__).parents[1] / "workspace.yaml"
 
 
-def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 3000) -> None:
+def ui(port: Annotated[int, typer.Option(min=1, max=65535, help="On 127.0.0.1.")] = 3000) -> None:
     """Start Dagster's web UI and its daemon, on this machine only."""
     from motionatlas_dagster.assets.partitions import SOURCES
     from motionatlas_dagster.resources.instance import close_killed_runs, instance_folder, open_instance
@@ -35,7 +35,7 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 3000) -> None:
     with open_instance(workspace) as instance:
         close_killed_runs(instance, workspace)
         instance.add_dynamic_partitions(str(SOURCES.name), workspace.source_names())
-    say(f"Dagster is starting at http://{HOST}:{port}. Ctrl-C stops it.")
+    say(f"Dagster is starting at http://{HOST}:{port}. Ctrl+C stops it.")
     environment = os.environ | {
         "DAGSTER_HOME": str(instance_folder(workspace)),
         "MOTIONATLAS_HOME": str(workspace.home),

@@ -14,10 +14,12 @@ class DataSet(Section):
     """Without a path or groups, its name is a source's, and it is that source's caption_dataset."""
 
     path: str | None = Field(None, min_length=1, description="A Parquet, JSONL or JSON file, or a folder of them.")
-    media: str | None = Field(None, min_length=1, description="Where its rows' paths start. Unset: beside the files.")
-    groups: str | None = Field(None, min_length=1, description="In place of a path: the source whose groups it is.")
+    media: str | None = Field(None, min_length=1, description="The folder of its videos. Unset: beside the files.")
+    groups: str | None = Field(
+        None, min_length=1, description="In place of a path: a source, for its group narratives."
+    )
     weight: float | None = Field(None, gt=0, description="Its share of the mixture. Unset for all: by size.")
-    fraction: float = Field(1, gt=0, le=1, description="Of its videos. A larger fraction holds every smaller one.")
+    fraction: float = Field(1, gt=0, le=1, description="The share of its videos to use.")
 
     @model_validator(mode="after")
     def _groups_or_a_path(self) -> Self:
@@ -27,15 +29,18 @@ class DataSet(Section):
 
 
 class Recipe(Tuning):
-    preset: str | None = Field(None, description="Gives every setting that the recipe does not.")
+    preset: str | None = Field(None, description="cpu, lora-BASE or paper-BASE. It replaces these defaults.")
     data: dict[str, DataSet] = Field(
-        default_factory=dict, description="By name. Unset: every source that is captioned."
+        default_factory=dict, description="Data sets, by name. Unset: every source that is captioned."
     )
     view: View = Field(View(), description="What is not set here is as in [score].")
     ablation: Literal["general_only", "region_detail", "region_cue"] = Field(
-        "region_cue", description="The paper's: no region captions; those with no cue; those with their cue."
+        "region_cue",
+        description="general_only: no entity captions. region_detail: the entity is not marked. region_cue: it is.",
     )
-    validation_share: float = Field(0.02, ge=0, lt=1, description="Held out by whole videos, for the validation loss.")
+    validation_share: float = Field(
+        0.02, ge=0, lt=1, description="The share of videos held out for the validation loss."
+    )
     shuffle_captions: bool = Field(False, description="A control: each caption goes to another example of its set.")
 
     @model_validator(mode="before")
@@ -67,6 +72,8 @@ class Recipe(Tuning):
 
 
 class CheckpointSettings(Section):
-    folder: str = Field("checkpoints", min_length=1, description="A folder, from the workspace, or an s3:// URL.")
+    folder: str = Field(
+        "checkpoints", min_length=1, description="A folder, relative to the workspace, or an s3:// URL."
+    )
     base: str | None = Field(None, description="What a checkpoint is compared with if it names no base itself.")
-    settle_seconds: float = Field(30, ge=0, description="A checkpoint is scored once no file of it is this new.")
+    settle_seconds: float = Field(30, ge=0, description="A checkpoint is scored once it is unchanged for this long.")

@@ -17,7 +17,7 @@ class View(Section):
         description="first_mask outlines the first annotated frame, overlay_all every sampled one; "
         "box_text puts the first box in the prompt; none gives no cue.",
     )
-    frames: int = Field(16, ge=1, le=1024, description="Evenly spaced frames of the clip.")
+    frames: int = Field(16, ge=1, le=1024, description="How many evenly spaced frames the model sees.")
     replace_nearest: bool = Field(
         False, description="The first annotated frame replaces the nearest sampled one instead of being added."
     )
@@ -25,7 +25,9 @@ class View(Section):
 
 
 class ScoreSettings(View):
-    max_new_tokens: int = Field(1024, ge=1, description="Where a local model's caption stops. The paper allows 10,240.")
+    max_new_tokens: int = Field(
+        1024, ge=1, description="Most tokens in a local model's caption. The paper allows 10,240."
+    )
     judge_sees_frames: bool = Field(False, description="A chat judge gets the frames as well as the caption.")
     roles: Literal["stored", "released"] = Field(
         "stored",

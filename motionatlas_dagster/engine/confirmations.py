@@ -61,7 +61,7 @@ class Shown:
     version=1,
 )
 def confirmations(context: StageContext) -> Work:
-    """Each claim that only one rollout makes, seen or denied by the referee. One who accepts a decoy is not heard."""
+    """Each claim that only one rollout makes, confirmed or denied by the referee. Accepting a decoy voids a reply."""
     caption, bootstrap = context.settings.caption, context.settings.bootstrap
     if not (caption.enabled and bootstrap.enabled and bootstrap.confirm):
         return Work(lambda _: ())

@@ -91,7 +91,7 @@ def _annotated_units(context: StageContext) -> Iterator[Unit]:
     read_before = cache(partial(_read_before, context))
     for found in context.source.scan():
         if isinstance(found, Problem) and found.folder_away and (video := read_before().get(found.item)):
-            advice = "Its whole folder is away: bring it back, or take it out of the source"
+            advice = "Its whole folder is missing: bring it back, or take it out of the source"
             yield Unit(found.item, video, found.reason, _Away(f"{found.reason}. {advice}"))
         elif isinstance(found, Problem):
             yield Unit(f"{found.item} {digest(found.reason)}", found.item, found.reason, found)

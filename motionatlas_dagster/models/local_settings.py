@@ -13,6 +13,6 @@ class LocalSettings(Section):
     dtype: Literal["auto", "bfloat16", "float16", "float32"] = "auto"
     """`auto` is bfloat16 where the device computes in it, and float32 elsewhere."""
     image_side: int | None = Field(None, ge=32, le=4096)
-    """A picture costs the tokens of a square this many pixels wide. Unset: a checkpoint's own size, or our default."""
+    """A frame costs as many tokens as a square of this side, in pixels. Unset: a checkpoint's own, or our default."""
     feature_cache_mb: int = Field(1024, ge=0)
     """Memory for encoded pictures, for each model."""

@@ -42,7 +42,7 @@ class RemoteOptions(Section):
     )
     send_temperature: bool | None = Field(
         default=None,
-        description="Unset: sent, except to OpenAI's and Anthropic's models. From 3, Gemini gets it only to judge.",
+        description="Unset: sent, except to OpenAI's and Anthropic's models, and to Gemini 3 and later for prose.",
     )
     key_by_url: bool = Field(
         default=True,
@@ -76,15 +76,17 @@ class ModelSettings(Section):
         description="Calls in flight to each remote model, at most. It falls while the provider answers 429.",
     )
     requests_per_minute: float | None = Field(default=None, gt=0)
-    """For one model in one process."""
+    """A rate limit, for each model in each process."""
     tokens_per_minute: float | None = Field(
-        default=None, gt=0, description="Input and output together. Each rate holds for one model in one process."
+        default=None, gt=0, description="A rate limit on input plus output, for each model in each process."
     )
     max_output_tokens: int = Field(
-        default=8192, ge=1, description="For remote models, reasoning included. Raising it keeps every stored reply."
+        default=8192,
+        ge=1,
+        description="Most tokens in a remote reply, reasoning included. Raising it keeps every stored reply.",
     )
     timeout_seconds: float = Field(default=300, gt=0)
-    """For one call."""
+    """For one attempt at a remote call."""
     attempts: int = Field(default=6, ge=1, description="Tries for a call that meets a timeout or a server error.")
     reply_attempts: int = Field(
         default=3, ge=1, description="Tries for a call whose reply is unusable. Each is paid for."
@@ -95,7 +97,7 @@ class ModelSettings(Section):
     outage_seconds: float = Field(
         default=30,
         gt=0,
-        description="The run stops once a model has only failed for this long, or only sent 429 for four times it.",
+        description="The run stops when all of a model's calls have failed for this long (four times as long for 429).",
     )
     prefix_cache: bool = Field(
         default=True, description="Ask the provider to cache frames that several questions share."
@@ -106,8 +108,10 @@ class ModelSettings(Section):
     )
     batch_size: int = Field(default=10_000, ge=1, le=50_000)
     """Requests in one batch, at most."""
-    batch_poll_seconds: float = Field(default=60, gt=0, description="The longest wait between two looks at a batch.")
-    remote: dict[str, RemoteOptions] = Field(default_factory=dict, description="By model name.")
+    batch_poll_seconds: float = Field(default=60, gt=0, description="The longest wait between two polls of a batch.")
+    remote: dict[str, RemoteOptions] = Field(
+        default_factory=dict, description="Options for one remote model, by its name."
+    )
     local: LocalSettings = LocalSettings.model_validate({})
 
 
@@ -123,8 +127,8 @@ class BudgetSettings(Section):
 class Price(Section):
     """US dollars for a million tokens."""
 
-    input: float = Field(ge=0)
-    output: float = Field(ge=0)
+    input: float = Field(ge=0, description="Dollars for a million input tokens.")
+    output: float = Field(ge=0, description="Dollars for a million output tokens.")
     cache_read: float | None = Field(
         default=None, ge=0, description="Unset: as `input`, so that a cost is never understated."
     )

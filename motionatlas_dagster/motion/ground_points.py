@@ -9,12 +9,12 @@ from motionatlas_dagster.config.section import Section
 
 class GroundPoints(Section):
     pixels: list[tuple[float, float]] = Field(
-        max_length=1000, description="Four or more points on level ground: x, y from the picture's top left corner"
+        max_length=1000, description="Four or more points on level ground: x, y from the picture's top left corner."
     )
-    metres: list[tuple[float, float]] = Field(max_length=1000, description="Their places on the ground, in that order")
-    frame: int = Field(0, ge=0, description="The frame that the pixels were read from")
+    metres: list[tuple[float, float]] = Field(max_length=1000, description="Their places on the ground, in that order.")
+    frame: int = Field(0, ge=0, description="The frame that the pixels were read from.")
     still_camera: bool = Field(
-        False, description="The camera is fixed, so the points also hold across frames in which it was not measured"
+        False, description="The camera is fixed, so the points also hold across frames in which it was not measured."
     )
 
     @model_validator(mode="after")

@@ -31,7 +31,7 @@ def ground_homography(pixels: Pairs, metres: Pairs) -> Floats:
     fitted, _ = cv2.findHomography(seen, placed - origin)
     sides = np.zeros(1) if fitted is None else np.sign(seen @ fitted[2, :2] + fitted[2, 2])
     if abs(sides.sum()) < len(seen):
-        raise ValueError("no view of level ground shows these points so: are pixels and metres in the same order?")
+        raise ValueError("these points fit no view of level ground: are pixels and metres in the same order?")
     homography = np.array([[1, 0, origin[0]], [0, 1, origin[1]], [0, 0, 1]]) @ fitted * sides[0]
     misfits = np.linalg.norm(mapped(homography, seen) - placed, axis=1)
     if misfits.max() > MISFIT * np.linalg.norm(np.ptp(placed, axis=0)):

@@ -9,11 +9,13 @@ DEFAULT_THRESHOLDS: dict[str, float] = {"paper": 0.5, "scene": 0.5}
 
 
 class MotionSettings(Section):
-    pairs_per_second: float = Field(8, gt=0, le=240, description="Frame pairs whose flow is taken, a second")
-    side: int = Field(480, ge=160, le=2048, description="Longer side of the grey frames that flow is taken on")
-    alpha: float = Field(0.3, ge=0, description="Weight of the entity's own flow, beside its excess over the rest")
-    gamma: float = Field(0.5, ge=0, description="Exponent of persistence")
-    percentile: float = Field(90, ge=0, le=100, description="The percentile over pairs that is taken as intensity")
-    moving_above: float = Field(0.5, ge=0, description="A pair that scores above this counts towards persistence")
-    band_width: float = Field(0.25, gt=0, description="Width of the band around the entity, as a share of its size")
-    band_weight: float = Field(0.5, ge=0, le=1, description="The band's share of the surroundings' flow")
+    pairs_per_second: float = Field(
+        8, gt=0, le=240, description="Frame pairs a second on which optical flow is computed."
+    )
+    side: int = Field(480, ge=160, le=2048, description="Frames are scaled to this longer side for optical flow.")
+    alpha: float = Field(0.3, ge=0, description="Motion score: weight of the raw flow inside the entity.")
+    gamma: float = Field(0.5, ge=0, description="Motion score: exponent of the share of frame pairs that move.")
+    percentile: float = Field(90, ge=0, le=100, description="Motion score: the percentile taken over frame pairs.")
+    moving_above: float = Field(0.5, ge=0, description="Motion score: a frame pair above this counts as moving.")
+    band_width: float = Field(0.25, gt=0, description="Width of the band around the entity, as a share of its size.")
+    band_weight: float = Field(0.5, ge=0, le=1, description="The band's weight in the surroundings' flow.")

@@ -139,9 +139,7 @@ _SIZE_PARTS = _BOX_PARTS - {"x1", "y1"}
 
 def _meaning(word: str) -> str:
     if not (meaning := MEANING.get(plain(word))):
-        raise InputError(
-            f"--columns: {word.strip()!r} is no meaning of a column. There are: x, y, {', '.join(SPELLINGS)}"
-        )
+        raise InputError(f"--columns: {word.strip()!r} is not a known column. There are: x, y, {', '.join(SPELLINGS)}")
     return meaning
 
 

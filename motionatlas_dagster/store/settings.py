@@ -18,12 +18,14 @@ class StoreSettings(Section):
 class S3Settings(Section):
     """Keys are never settings. What is unset here comes from the usual AWS_ variables."""
 
-    endpoint: str | None = Field(None, description="Of a server other than Amazon's, such as http://minio:9000.")
+    endpoint: str | None = Field(
+        None, description="The URL of a server other than Amazon's, such as http://minio:9000."
+    )
     region: str | None = Field(None, pattern=r"^[A-Za-z0-9-]+$")
     """Unset: as the environment or the profile says."""
     profile: str | None = Field(None, description="An AWS profile, where one set of keys does not fit all sources.")
     anonymous: bool = Field(False, description="For a public bucket: send no keys.")
-    retries: int = Field(5, ge=0, description="Of one request, with growing pauses, before the run stops.")
+    retries: int = Field(5, ge=0, description="Retries of one request before the run stops.")
 
     @field_validator("endpoint")
     @classmethod

@@ -26,7 +26,7 @@ class TrackSettings(Section):
     device: str = Field("auto", pattern=DEVICE)
     """`auto` is the GPU where there is one."""
     side: int | None = Field(None, ge=256, le=2048, multiple_of=128)
-    """Of the square in which the model sees a frame. Unset: 512 on a CPU, and the model's own on a GPU."""
+    """The model's input size, in pixels. Unset: 512 on a CPU, and the model's own on a GPU."""
     window: float | None = Field(None, ge=0)
     """Longer tracks are cut into entities of at most so many seconds. 0: never. Unset: 20 for bare videos only."""
 
@@ -49,7 +49,7 @@ class DetectSettings(Section):
     model: str = Field("facebook/detr-resnet-50", min_length=1)
     """The hub id or folder of a transformers model for object detection."""
     fps: float = Field(2.0, ge=0.2, le=60)
-    """About this many frames a second are shown to it. Flow carries the boxes between them."""
+    """The detector sees about this many frames a second. Optical flow carries the boxes between them."""
     max_pixels: int = Field(768 * 576, ge=64 * 64, le=2000 * 2000)
     """Frames are scaled to this area, unless the model takes one size only."""
     device: str = Field("auto", pattern=DEVICE)
@@ -67,9 +67,9 @@ class DetectSettings(Section):
     masks: bool = False
     """Turn each box into a mask with `track.model`, at `track.fps`."""
     start: float = Field(0.0, ge=0)
-    """Seconds. What comes before is not looked at."""
+    """Where to begin in each video, in seconds."""
     end: float | None = Field(None, gt=0)
-    """Seconds. Unset: the video's end."""
+    """Where to stop, in seconds. Unset: the video's end."""
 
     @field_validator("labels", mode="before")
     @classmethod

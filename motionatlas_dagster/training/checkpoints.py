@@ -42,7 +42,7 @@ def checked_tuning(context: Context) -> tuple[Tuning, list[str]]:
         str(folder) if folder.is_dir() else str(Path(written).resolve()) if Path(written).is_dir() else written
     )
     if not base.sees:
-        raise InputError(f"recipe {name}: {tuning.base} does not see, so it cannot be a base")
+        raise InputError(f"recipe {name}: {tuning.base} takes no images, so it cannot be a base")
     if base.base and tuning.method == "lora":
         raise InputError(f"recipe {name}: {tuning.base} is an adapter, and LoRA needs a whole model as its base")
     return tuning.model_copy(update={"base": base.name}), base.versions()

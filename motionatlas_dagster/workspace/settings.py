@@ -65,10 +65,10 @@ class Settings(Section):
     track: TrackSettings = TrackSettings()
     motion: MotionSettings = MotionSettings()
     ground: dict[str, GroundPoints] = Field(default_factory=dict)
-    """Ground points, by video."""
+    """Points that map pixels to metres on the ground, by video."""
     pose: PoseSettings = PoseSettings()
     skeletons: dict[str, Skeleton] = Field(default_factory=dict)
-    """Users' own, by name."""
+    """Your own keypoint skeletons, by name."""
     filter: FilterSettings = FilterSettings()
     overview: OverviewSettings = OverviewSettings()
     events: EventSettings = EventSettings()

@@ -191,7 +191,7 @@ def test_the_engines_narratives_are_found_by_source_and_entity(workspace, server
         run.context({}).runner.build(stage, {"source": "park"})
     evaluation = evaluate(workspace, bench.save(), "narratives", server.model())
     assert outcomes(evaluation) == ["correct", "wrong", "failed"]
-    assert "marked against themselves" in summary_of(evaluation, evaluation.judged())["notes"][-1]
+    assert "favours its own narratives" in summary_of(evaluation, evaluation.judged())["notes"][-1]
 
 
 def test_a_subset_is_named_as_one_and_its_replies_serve_the_whole(workspace, server, bench):

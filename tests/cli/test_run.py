@@ -135,6 +135,6 @@ def test_tables_left_behind_by_a_partial_run_are_named(motionatlas, server, tmp_
     motionatlas("run", "--model", server.model(), "--until", "crops")
     behind = {row["stage"] for row in motionatlas.sql("SELECT stage FROM stages WHERE behind")}
     assert behind == AFTER_CROPS - {"crops"}
-    assert "have changed since: caption_dataset, confirmations" in motionatlas("sql", "FROM narratives").err
+    assert "older than their inputs: caption_dataset, confirmations" in motionatlas("sql", "FROM narratives").err
     motionatlas("run", "--model", server.model())
     assert "Note" not in motionatlas("sql", "FROM narratives").err

@@ -99,6 +99,8 @@ def test_settings_lists_the_values_in_force_and_explains_every_one(home):
     values = {name: value for name, value, *_ in rows}
     assert (values["crop.padding"], values["filter.threshold"], values["filter.score"]) == ("0.3", "2.0", '"paper"')
     assert [row[0] for row in rows if len(row) < 3] == []
+    assert (values["recipes.NAME.base"], values["recipes.NAME.data.NAME.fraction"]) == ("required", "1")
+    assert {"recipes.NAME.view.frames", "prices.NAME.input", "models.remote.NAME.key_variable"} <= values.keys()
 
 
 @pytest.mark.parametrize("depth", [40, 300, 50_000])

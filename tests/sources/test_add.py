@@ -56,7 +56,7 @@ def test_options_become_settings_of_the_source(command, tmp_path):
     (listing,) = (source := Workspace(command.home).source("s")).scan()
     assert isinstance(listing, Listing) and source.summary()[1].samples[0].entities[0].track.frames == [0, 2, 4]
     assert "--box: Input should be 'xyxy'" in command("add", "s", file, "--box", "round", code=2).err
-    assert "'trak' is no meaning" in command("add", "s", file, "--columns", "trak=a", code=2).err
+    assert "'trak' is not a known column" in command("add", "s", file, "--columns", "trak=a", code=2).err
 
 
 @pytest.mark.parametrize(
