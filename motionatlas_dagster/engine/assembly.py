@@ -137,8 +137,8 @@ class _Writer:
         )
 
     def _add(self, words: Words) -> None:
-        entity, facts = self._brief.events[0].entity_id, tuple(map("=".join, words.facts))
-        cited = tuple(EventSentenceRow(entity, at, words.text, "measurement", None, facts) for at in words.events)
+        entity = self._brief.events[0].entity_id
+        cited = tuple(EventSentenceRow.of_measured(entity, at, words.text, words.facts) for at in words.events)
         self.told.append(Told(words.text, cited, assembled=True))
 
 

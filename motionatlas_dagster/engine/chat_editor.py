@@ -10,11 +10,8 @@ from motionatlas_dagster.engine.editor_replies import (
     Clause,
     Comparison,
     NamedComparison,
-    NamedStatement,
     Narrative,
-    Sentence,
     TypedComparison,
-    TypedStatement,
     claims_of,
 )
 from motionatlas_dagster.engine.replies import explained
@@ -47,17 +44,14 @@ class ChatEditor:
 
     def compare(self, subject: str, first: str, second: str) -> list[Statement | Dispute | Decoy]:
         prompt = self.prompts.render("conflicts", subject=subject, first=first, second=second)
-        found: TypedComparison | NamedComparison
         if self.paper_prompts:
             found = TypedComparison.model_validate(self._ask(prompt, Comparison, _says_something).model_dump())
-        elif self.names:
-            found = self._ask(f"{prompt}\n\n{self._additions(subject)}", NamedComparison, _says_something)
         else:
-            found = self._ask(f"{prompt}\n\n{self._additions(subject)}", TypedComparison, _says_something)
-        statements: Sequence[TypedStatement | NamedStatement] = found.statements
+            shape = NamedComparison if self.names else TypedComparison
+            found = self._ask(f"{prompt}\n\n{self._additions(subject)}", shape, _says_something)
         placed: list[tuple[int, Statement | Dispute]] = [
             (place, Statement(each.aspect, each.text, each.said_by, claims_of(each.claims)))
-            for place, each in enumerate(statements, 1)
+            for place, each in enumerate(found.statements, 1)
         ]
         for each in found.conflicts:
             texts = each.question, each.first, each.second, each.distractor
@@ -101,7 +95,7 @@ class ChatEditor:
         prompt = self.prompts.render("synthesis", **given, **added) + request
         sources = dict(enumerate([*((fact,) for fact in brief.facts), *_of_the_whole_clip(brief)], 1))
 
-        def cited(words: Sentence | Clause) -> Told:
+        def cited(words: Clause) -> Told:
             return Told(words.text, tuple(fact for n in words.facts for fact in sources.get(n, ())))
 
         if self.paper_prompts:
@@ -118,9 +112,8 @@ class ChatEditor:
 def _of_the_whole_clip(brief: Brief) -> Iterator[tuple[EventSentenceRow, ...]]:
     """Each sentence of the evidence, as a fact of every event."""
     for words in tell(brief.whole, brief.subject):
-        pairs = tuple(map("=".join, words.facts))
         yield tuple(
-            EventSentenceRow(event.entity_id, event.event_index, words.text, "measurement", None, pairs)
+            EventSentenceRow.of_measured(event.entity_id, event.event_index, words.text, words.facts)
             for event in brief.events
         )
 
@@ -136,6 +129,6 @@ def _sentence(given: Iterable[Told], starts_paragraph: bool) -> Told:
     return Told(" ".join(clause.text for clause in clauses), facts, starts_paragraph, clauses=tuple(clauses))
 
 
-def _says_something(found: Comparison | TypedComparison | NamedComparison) -> None:
+def _says_something(found: Comparison | TypedComparison) -> None:
     if not found.statements and not found.conflicts:
         raise CallFailed("the editor found nothing at all in two captions")

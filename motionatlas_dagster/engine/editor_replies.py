@@ -40,9 +40,12 @@ class Comparison(ReplySchema):
     conflicts: list[Conflict]
 
 
-class Sentence(ReplySchema):
+class Clause(ReplySchema):
     facts: list[int] = Field(description="The numbers of the facts that it is written from.")
     text: Text
+
+
+class Sentence(Clause):
     starts_paragraph: bool
 
 
@@ -97,41 +100,35 @@ def claims_of(typed: Sequence[TypedClaim]) -> tuple[Claim, ...]:
 
 
 class TypedStatement(Undisputed):
-    claims: list[TypedClaim] = Field(default_factory=list, description="Of travel or the camera. Mostly empty.")
+    claims: Sequence[TypedClaim] = Field(default_factory=list, description="Of travel or the camera. Mostly empty.")
 
 
 class TypedConflict(Conflict):
-    first_claims: list[TypedClaim] = Field(default_factory=list)
-    second_claims: list[TypedClaim] = Field(default_factory=list)
+    first_claims: Sequence[TypedClaim] = Field(default_factory=list)
+    second_claims: Sequence[TypedClaim] = Field(default_factory=list)
 
 
 class TypedComparison(ReplySchema, title="Comparison"):
-    statements: list[TypedStatement] = Field(json_schema_extra={"minItems": 1})
-    conflicts: list[TypedConflict]
+    statements: Sequence[TypedStatement] = Field(json_schema_extra={"minItems": 1})
+    conflicts: Sequence[TypedConflict]
     decoys: list[str] = Field(default_factory=list, description="Sentences that both captions rule out.")
 
 
 # Where the entities of a video have names, the same forms with claims that name their actor.
 
 
-class NamedStatement(Undisputed):
-    claims: list[NamedClaim] = Field(default_factory=list, description="Of travel, a relation or the camera.")
+class NamedStatement(TypedStatement):
+    claims: Sequence[NamedClaim] = Field(default_factory=list, description="Of travel, a relation or the camera.")
 
 
-class NamedConflict(Conflict):
-    first_claims: list[NamedClaim] = Field(default_factory=list)
-    second_claims: list[NamedClaim] = Field(default_factory=list)
+class NamedConflict(TypedConflict):
+    first_claims: Sequence[NamedClaim] = Field(default_factory=list)
+    second_claims: Sequence[NamedClaim] = Field(default_factory=list)
 
 
-class NamedComparison(ReplySchema, title="Comparison"):
-    statements: list[NamedStatement] = Field(json_schema_extra={"minItems": 1})
-    conflicts: list[NamedConflict]
-    decoys: list[str] = Field(default_factory=list, description="Sentences that both captions rule out.")
-
-
-class Clause(ReplySchema):
-    facts: list[int] = Field(description="The numbers of the facts that it is written from.")
-    text: Text
+class NamedComparison(TypedComparison, title="Comparison"):
+    statements: Sequence[NamedStatement] = Field(json_schema_extra={"minItems": 1})
+    conflicts: Sequence[NamedConflict]
 
 
 class CitedSentence(ReplySchema):

@@ -51,10 +51,7 @@ def _assemble(item: Item) -> Iterator[EventCaptionRow | EventSentenceRow]:
         # Before the camera's sentence.
         at = sum(ATTRIBUTES[words.facts[0][0]].slot != "camera" for words in told)
         told[at:at] = cast.sentences(index)
-        sentences = [
-            EventSentenceRow(item.id, index, each.text, "measurement", None, tuple(map("=".join, each.facts)))
-            for each in told
-        ]
+        sentences = [EventSentenceRow.of_measured(item.id, index, each.text, each.facts) for each in told]
         distinct: dict[str, EventSentenceRow] = {}
         for row in (row for row in said if row.event_index == index and not _lost_elsewhere(row, item)):
             distinct.setdefault(spelling(row.text), row)

@@ -25,7 +25,7 @@ from motionatlas_dagster.engine.tables import (
     MotionRow,
     TrajectoryRow,
 )
-from motionatlas_dagster.facts import Fact, values_of
+from motionatlas_dagster.facts import values_of
 from motionatlas_dagster.language.prose import Span
 from motionatlas_dagster.media.track import Track
 from motionatlas_dagster.motion.analysis import analyse
@@ -145,11 +145,6 @@ def span_of(item: Item, event_index: int | None) -> Span:
     start, end = events[0].start_time, events[-1].end_time
     overlapping = (row.fact for row in item.rows(MOMENTS) if row.start_time < end and row.end_time >= start)
     return Span(measured(item, event_index), list(overlapping), start, end)
-
-
-def moments_in(item: Item, event_index: int | None) -> list[Fact]:
-    """Those that overlap one event or (None) the whole clip."""
-    return list(span_of(item, event_index).moments)
 
 
 def measured(item: Item, event_index: int | None) -> dict[str, str]:

@@ -56,7 +56,7 @@ def narratives(context: StageContext) -> Work:
 
     def write(item: Item) -> Iterator[object]:
         cast = Cast.of(item)
-        brief = replace(_brief(item), relations=cast.predicates(), has_company=bool(cast.names), is_group=cast.is_group)
+        brief = _brief(item, cast)
         told, struck = _checked(editor and among(editor, cast), brief, LastCheck(item, brief.subject))
         yield from (StruckRow(item.id, text, reason) for text, reason in struck.items())
         for index, sentence in enumerate(told):
@@ -71,7 +71,7 @@ def narratives(context: StageContext) -> Work:
     return Work(write, editor.fingerprint("synthesis") | {"thresholds": overruling_thresholds()} if editor else {})
 
 
-def _brief(item: Item) -> Brief:
+def _brief(item: Item, cast: Cast) -> Brief:
     subject, facts, events = item.rows(EVENT_CAPTIONS)[0].subject, item.rows(EVENT_SENTENCES), item.rows(EVENTS)
     overview = " ".join(row.text for row in item.rows(GLOBAL_CAPTIONS))
     for setting in (row for row in item.rows(CONFIRMATIONS) if row.kind == "setting"):
@@ -80,7 +80,8 @@ def _brief(item: Item) -> Brief:
         elif not setting.kept:
             overview = overview.removeprefix(setting.text).strip()
     whole, spans = span_of(item, None), [span_of(item, event.event_index) for event in events]
-    return Brief(subject, events, facts, overview, describe(whole, subject), whole, spans)
+    company = cast.predicates(), bool(cast.names), cast.is_group
+    return Brief(subject, events, facts, overview, describe(whole, subject), whole, spans, *company)
 
 
 def _checked(editor: Editor | None, brief: Brief, check: LastCheck) -> tuple[list[Told], dict[str, str]]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from motionatlas_dagster.engine.cast.view import Cast
-from motionatlas_dagster.engine.geometry import moments_in
+from motionatlas_dagster.engine.geometry import span_of
 from motionatlas_dagster.engine.tables import EVENTS, MEASUREMENTS, MeasurementRow
 from motionatlas_dagster.facts.claim import Claim, refuting
 from motionatlas_dagster.facts.parts import COUNTED, SIDED
@@ -16,10 +16,9 @@ Refuter = Callable[[Claim], dict[str, str]]
 def refuter(item: Item, event_index: int | None) -> Refuter:
     """The stage reads EVENTS, MEASUREMENTS, MOMENTS and CAST_TABLES, and fingerprints `overruling_thresholds`."""
     facts = [row for row in item.rows(MEASUREMENTS) if row.event_index == event_index]
-    is_cut = any(event_index in (None, event.event_index) for event in item.rows(EVENTS))
-    moments = {moment.value for moment in moments_in(item, event_index) if not moment.part} if is_cut else set()
     whole = [row for row in item.rows(MEASUREMENTS) if row.event_index is None]
     cast, events = Cast.of(item), [event for event in item.rows(EVENTS) if event_index in (None, event.event_index)]
+    moments = {moment.value for moment in span_of(item, event_index).moments if not moment.part} if events else set()
 
     def against(claim: Claim) -> dict[str, str]:
         of_a_member = cast.is_group and claim.actor and claim.whose != "camera"

@@ -1,7 +1,8 @@
 """The data engine's tables, in the order in which they are built."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 from motionatlas_dagster.facts import Fact
 from motionatlas_dagster.store.table import Table
@@ -288,6 +289,10 @@ class EventSentenceRow:
     """Of its statement or conflict; None for a sentence written from measurements."""
     facts: tuple[str, ...] = ()
     """The measured facts that it was written from, each as attribute=value."""
+
+    @classmethod
+    def of_measured(cls, entity_id: str, event_index: int, text: str, facts: Iterable[tuple[str, str]]) -> Self:
+        return cls(entity_id, event_index, text, "measurement", None, tuple(map("=".join, facts)))
 
     @property
     def measured(self) -> dict[str, str]:

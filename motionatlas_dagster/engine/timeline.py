@@ -1,4 +1,4 @@
-"""An entity's facts and sentences with their times, as the export, the review page and `caption` give them."""
+"""An entity's facts and sentences with their times, as the export and the review page give them."""
 
 from dataclasses import dataclass
 from typing import Any

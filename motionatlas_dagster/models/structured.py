@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 
@@ -27,7 +27,7 @@ def with_field_meanings(prompt: str, shape: type[BaseModel]) -> str:
 
 def _meanings(shape: type[BaseModel], indent: str, told: dict[object, str]) -> Iterator[str]:
     for name, field in shape.model_fields.items():
-        listed = get_origin(field.annotation) is list
+        listed = get_origin(field.annotation) in (list, Sequence)
         kind = get_args(field.annotation)[0] if listed else field.annotation
         nested = isinstance(kind, type) and issubclass(kind, BaseModel)
         form = ["a list"] if listed else []
