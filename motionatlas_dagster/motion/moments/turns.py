@@ -18,7 +18,6 @@ DEPTH_LEG, PASSING = np.log(1.15), np.log(1.3)
 SWEEP = 0.5
 """The least that a passing thing crosses the scene, in the picture's longer sides."""
 BACK = np.cos(np.radians(125))
-SAME_TURN_SECONDS = 1.5
 
 
 @dataclass(frozen=True)

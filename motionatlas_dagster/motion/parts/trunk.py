@@ -41,12 +41,12 @@ def moments(body: Body) -> list[Fact]:
         if np.nanmin(tall[bout.rows]) > -0.55:  # Not upside down.
             if bout.rise and np.ptp(bout.rise) <= FALL_SECONDS * RATE and _hips_do_it(body, bout.rise):
                 found.append(part_moment(body, "falls", "torso", bout.rise, bout.margin))
-            found += _stands_up(body, bout, low)
+            found += _stands_up(body, bout)
     for bout in bouts(low, STANDING, CROUCHED):
         if not lying[bout.rows].any():
             if bout.rise and _hips_do_it(body, bout.rise):
                 found.append(part_moment(body, "crouches", "legs", bout.rise, bout.margin))
-            found += _stands_up(body, bout, low)
+            found += _stands_up(body, bout)
             crouching[bout.rows] = True
     one_leg_up = np.abs(body.drops("left_leg") - body.drops("right_leg")).mean(axis=0) > 0.5
     for bout in bouts(leaning, UPRIGHT, LEANING, 0.2):
@@ -60,7 +60,7 @@ def moments(body: Body) -> list[Fact]:
     return found
 
 
-def _stands_up(body: Body, bout: Bout, low: Floats) -> list[Fact]:
+def _stands_up(body: Body, bout: Bout) -> list[Fact]:
     """Not where the legs stretch for a jump."""
     if not (bout.fall and _hips_do_it(body, bout.fall)):
         return []

@@ -22,10 +22,6 @@ def _rows(name: str) -> Floats:
     return np.array(json.loads(text)["Frames"])
 
 
-def seconds_of(name: str) -> float:
-    return float(_rows(name)[:-1, 0].sum())
-
-
 def captured(name: str, times: Floats, speed: float = 1, start: float = 0) -> Puppet:
     """The clip from `start`, over and over."""
     rows = _rows(name)
