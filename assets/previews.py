@@ -88,8 +88,11 @@ def _strip(context: Context, strip: str) -> str:
 
 
 def _sheet(pictures: Sequence[Picture]) -> str:
-    sheet = contact_sheet([pictures[index] for index in evenly_spaced(len(pictures), PICTURES)], height=120)
-    return f"![pictures](data:image/jpeg;base64,{base64.b64encode(sheet).decode()})"
+    return _image(contact_sheet([pictures[index] for index in evenly_spaced(len(pictures), PICTURES)], height=120))
+
+
+def _image(jpeg: bytes) -> str:
+    return f"![pictures](data:image/jpeg;base64,{base64.b64encode(jpeg).decode()})"
 
 
 def _questions(context: Context) -> str:
@@ -157,10 +160,9 @@ def _found_tracks(context: Context) -> str:
 
 def _drawn(context: Context, video: VideoRow, entities: list[Entity], frames: Sequence[int]) -> str:
     try:
-        sheet = drawn_sheet([Sample(video.video, context.source.open(video), entities, False)], frames)
+        return _image(drawn_sheet([Sample(video.video, context.source.open(video), entities, False)], frames))
     except MotionAtlasError as error:
         return escape(error)
-    return f"![pictures](data:image/jpeg;base64,{base64.b64encode(sheet).decode()})"
 
 
 def _sets_and_examples(context: Context) -> str:

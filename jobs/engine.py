@@ -3,6 +3,7 @@
 import dagster as dg
 
 from motionatlas_dagster.assets.partitions import SOURCES
+from motionatlas_dagster.resources.instance import UNDER_WAY
 from motionatlas_dagster.warehouse import database as warehouse
 from motionatlas_dagster.workspace import Workspace
 
@@ -19,8 +20,7 @@ def new_sources(context: dg.SensorEvaluationContext) -> dg.SensorResult:
 def changed_tables(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
     """Rebuilds the warehouse once the tables have changed and no run is changing them further. It spends no money."""
     workspace = Workspace.from_environment()
-    busy = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
-    if context.instance.get_runs_count(dg.RunsFilter(statuses=busy)):
+    if context.instance.get_runs_count(UNDER_WAY):
         return dg.SkipReason("A run is under way.")
     if warehouse.is_current(workspace):
         return dg.SkipReason("The warehouse is up to date.")

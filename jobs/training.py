@@ -8,14 +8,13 @@ import dagster as dg
 
 from motionatlas_dagster.assets.partitions import BENCHMARKS, CHECKPOINTS, RECIPES, pair_key
 from motionatlas_dagster.bench.catalog import registered
-from motionatlas_dagster.bench.names import is_key
 from motionatlas_dagster.context import Run
 from motionatlas_dagster.errors import MotionAtlasError
+from motionatlas_dagster.resources.instance import UNDER_WAY
 from motionatlas_dagster.training.gains import is_current
 from motionatlas_dagster.training.watch import survey
 from motionatlas_dagster.workspace import Workspace
-
-UNDER_WAY = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
+from motionatlas_dagster.workspace.settings import is_key
 
 
 def new_checkpoints(context: dg.SensorEvaluationContext) -> dg.SensorResult:
@@ -55,7 +54,7 @@ def missing_scores(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest]
     checkpoints, benchmarks = list(survey(workspace).ready), registered(workspace)
     for partitions, keys in ((CHECKPOINTS, checkpoints), (BENCHMARKS, benchmarks)):
         context.instance.add_dynamic_partitions(str(partitions.name), keys)
-    busy = context.instance.get_runs(dg.RunsFilter(statuses=UNDER_WAY))
+    busy = context.instance.get_runs(UNDER_WAY)
     running, requests = {run.tags.get("dagster/partition") for run in busy}, []
     with Run(workspace) as run:
         for checkpoint, benchmark in product(checkpoints, benchmarks):

@@ -15,6 +15,9 @@ from motionatlas_dagster.errors import RunStopped
 from motionatlas_dagster.store.blobs import write_atomically
 from motionatlas_dagster.workspace import Workspace
 
+UNDER_WAY = dg.RunsFilter(
+    statuses=[dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
+)
 LOCK_TAG = "motionatlas/lock"
 """Names the lock that a command-line run holds for as long as its process lives."""
 

@@ -14,7 +14,7 @@ from motionatlas_dagster.context import StageContext
 from motionatlas_dagster.core.paths import typed_path
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.workspace import Workspace
-from motionatlas_dagster.workspace.settings import check_name
+from motionatlas_dagster.workspace.settings import check_name, is_key
 
 SCENES, ENCOUNTERS = "scenes", "encounters"
 
@@ -32,7 +32,7 @@ def register(workspace: Workspace, name: str, benchmark: str) -> None:
         if name != benchmark:
             raise InputError(f"{benchmark} keeps its own name: --register {benchmark}")
     else:
-        path = (_path_of(workspace, benchmark) if names.is_key(benchmark) else None) or _located(Path(benchmark))
+        path = (_path_of(workspace, benchmark) if is_key(benchmark) else None) or _located(Path(benchmark))
         exam_at(path)
         if name in pathless or _path_of(workspace, name) not in (None, path):
             raise InputError(f"{name} already names another benchmark or a source; choose another name")

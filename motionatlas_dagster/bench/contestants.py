@@ -21,6 +21,7 @@ from motionatlas_dagster.models.names import parse_name
 from motionatlas_dagster.store.table import Item
 from motionatlas_dagster.store.tables import Tables
 from motionatlas_dagster.workspace import Workspace
+from motionatlas_dagster.workspace.settings import is_key
 
 PROVIDERS = ("local:", "openai:", "anthropic:")
 NARRATIVES_KEY = "narratives"
@@ -134,9 +135,9 @@ def _known(workspace: Workspace, key: str) -> Contestant | None:
     if record := names.look_up(workspace, "checkpoints", key):
         return Contestant(*record)
     folder = workspace.checkpoints.folder / key
-    if names.is_key(key):
+    if is_key(key):
         workspace.checkpoints.pull(key)
-    return Contestant("model", f"local:{folder}") if names.is_key(key) and folder.is_dir() else None
+    return Contestant("model", f"local:{folder}") if is_key(key) and folder.is_dir() else None
 
 
 def _from_file(path: Path, cases: Sequence[Case]) -> dict[str, Ready]:

@@ -14,7 +14,7 @@ from motionatlas_dagster.bench.judge import Judge, open_judge
 from motionatlas_dagster.bench.metrics import breakdown
 from motionatlas_dagster.bench.tables import BENCHMARK_SCORES, JUDGMENTS, PREDICTIONS, Judged, Prediction, Score
 from motionatlas_dagster.config.scoring import ScoreSettings
-from motionatlas_dagster.context import Context, Run, StageContext, StageSpec, Work, stage
+from motionatlas_dagster.context import CheckResult, Context, Run, StageContext, StageSpec, Work, stage
 from motionatlas_dagster.core.hashing import digest
 from motionatlas_dagster.engine.cast.tables import MENTIONS
 from motionatlas_dagster.engine.tables import NARRATIVES
@@ -218,7 +218,7 @@ class Evaluation:
         return rows, reasons
 
 
-def every_question_scored(context: Context) -> tuple[bool, str, dict[str, Any]]:
+def every_question_scored(context: Context) -> CheckResult:
     """No question lacks a caption or a verdict. Otherwise the score is stored as incomplete, and is not ranked."""
     overall = [row for row in context.tables.rows(BENCHMARK_SCORES, context.partition) if row.scope == "overall"]
     failed = sum(row.failed for row in overall)

@@ -27,9 +27,7 @@ def plan_shot(clip: Clip, track: Track | None, view: View, whole_clip: bool = Tr
     frames = frames_of(track, view.frames) if track and not whole_clip else evenly_spaced(clip.frame_count, view.frames)
     if track is None or view.grounding == "none":
         return Shot(frames, max_pixels=view.max_pixels)
-    if track.frames[-1] >= clip.frame_count:
-        last = clip.frame_count - 1
-        raise InputError(f"{clip.path}: there is a mask for frame {track.frames[-1]}, but frames run from 0 to {last}")
+    _refuse_longer(track, clip)
     if view.grounding == "overlay_all":
         if not any(frame in track.regions for frame in frames):
             frames = _moved_onto(frames, track.frames)
@@ -82,10 +80,8 @@ def plan_tagged(
 ) -> tuple[Shot, str]:
     """Several entities by name, with the prompt: for the caption of the first, or of all `together`."""
     tracks = tuple(named.values())
-    if (last := max(track.frames[-1] for track in tracks)) >= clip.frame_count:
-        raise InputError(
-            f"{clip.path}: there is a mask for frame {last}, but frames run from 0 to {clip.frame_count - 1}"
-        )
+    for track in tracks:
+        _refuse_longer(track, clip)
     frames = tagged_frames(tracks, *span, view.frames)
     firsts = [next((frame for frame in frames if frame in track.regions), None) for track in tracks]
     legend = [
@@ -98,6 +94,11 @@ def plan_tagged(
     )
     shot = Shot(frames, None, outlined, max_pixels=view.max_pixels, tagged=tracks if outlined else ())
     return shot, prompts.render(TAGGED_PROMPT, grounding=view.grounding, tagged=legend, together=together)
+
+
+def _refuse_longer(track: Track, clip: Clip) -> None:
+    if track.frames[-1] > (last := clip.frame_count - 1):
+        raise InputError(f"{clip.path}: there is a mask for frame {track.frames[-1]}, but frames run from 0 to {last}")
 
 
 def _box(track: Track, frame: int) -> list[int]:

@@ -7,10 +7,7 @@ from typing import Any
 
 from motionatlas_dagster.core.hashing import digest
 from motionatlas_dagster.workspace import Workspace
-
-
-def is_key(text: str) -> bool:
-    return bool(re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", text)) and "..." not in text
+from motionatlas_dagster.workspace.settings import is_key
 
 
 def claim(workspace: Workspace, kind: str, wish: str, record: list[Any], taken: Collection[str]) -> str:

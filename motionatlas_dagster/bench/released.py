@@ -3,9 +3,11 @@
 import gzip
 import json
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
 from motionatlas_dagster.bench.checklist import Benchmark, Mcq, Option, Role, Sample, Tagged, track_from
@@ -96,6 +98,15 @@ def write_released(benchmark: Benchmark, folder: Path) -> None:
     write_atomically(folder / MASKS_FILE, gzip.compress(jsonl_bytes(masks), mtime=0))
     rows = [_row(mcq, samples[mcq.sample_id], paths[samples[mcq.sample_id].media]) for mcq in benchmark.questions]
     write_atomically(folder / QUESTIONS_FILE, jsonl_bytes(rows))
+
+
+def generated(folder: Path, make: Callable[[Path], Benchmark]) -> Path:
+    """The folder of a built-in benchmark. On first use `make` films its scenes there."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_name(f"{folder.name}.lock")):
+        if not (folder / QUESTIONS_FILE).is_file():
+            write_released(make(folder), folder)
+    return folder
 
 
 def _masks_row(sample: Sample) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from motionatlas_dagster.cli import options
-from motionatlas_dagster.cli.console import progress_bars, say, show, show_json, show_table
+from motionatlas_dagster.cli.console import percent, progress_bars, say, show, show_json, show_table
 
 if TYPE_CHECKING:
     from motionatlas_dagster.bench.build.ablation import ArmResult
@@ -89,10 +89,3 @@ def show_summaries(rows: Sequence[dict[str, Any]]) -> None:
         for row in rows
     ]
     show_table(["arm", *METRICS, "accuracy against full", "failed"], table)
-
-
-def percent(value: float | None, low: float | None, high: float | None, sign: str = "") -> str:
-    if value is None:
-        return "-"
-    interval = "" if low is None or high is None else f" ({100 * low:{sign}.1f} to {100 * high:{sign}.1f})"
-    return f"{100 * value:{sign}.1f}{interval}"

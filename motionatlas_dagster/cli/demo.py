@@ -55,14 +55,11 @@ def demo(
         report = run_sources(run, checked_sources(run, [NAME]), "caption_dataset")
     truths = read_truth(folder)
     for row in sorted(Tables(workspace.store).rows(NARRATIVES, {"source": NAME}), key=lambda row: row.entity_id):
+        show(f"\n{row.entity_id}", "bold")
         if truth := truths.get(row.entity_id):
             script = " / ".join(" ".join(describe(event.scripted, "it")) for event in truth.events)
-            show(f"\n{row.entity_id}", "bold")
             show(f"  Script:    {script}", "dim")
-            show(f"  Narrative: {row.text}")
-        else:
-            show(f"\n{row.entity_id}", "bold")
-            show(f"  Narrative: {row.text}")
+        show(f"  Narrative: {row.text}")
     for group in Tables(workspace.store).rows(GROUP_NARRATIVES, {"source": NAME}):
         show(f"\n{' and '.join(group.entity_ids)}", "bold")
         show(f"  Script:    {together}", "dim")

@@ -18,4 +18,5 @@ Pilot = Annotated[
         min=1, help="A trial on N entities of each source, always the same. A full run reuses it.", metavar="N"
     ),
 ]
+RetryRejected = Annotated[bool, typer.Option("--retry-rejected", help="Try rejected items again.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

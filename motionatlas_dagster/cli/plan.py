@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import groupby
 from operator import attrgetter, itemgetter
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from motionatlas_dagster.cli import options
 from motionatlas_dagster.cli.console import duration, show, show_json, show_table
@@ -24,7 +22,7 @@ def plan(
     preset: options.Preset = None,
     assignments: options.Set = None,
     pilot: options.Pilot = None,
-    retry_rejected: Annotated[bool, typer.Option("--retry-rejected", help="Try rejected items again.")] = False,
+    retry_rejected: options.RetryRejected = False,
     as_json: options.Json = False,
 ) -> None:
     """Say what `run` would rebuild and why, with its calls, tokens, money and time. No call is made."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -22,7 +22,7 @@ def run(
     preset: options.Preset = None,
     assignments: options.Set = None,
     pilot: options.Pilot = None,
-    retry_rejected: Annotated[bool, typer.Option("--retry-rejected", help="Try rejected items again.")] = False,
+    retry_rejected: options.RetryRejected = False,
     as_json: options.Json = False,
 ) -> None:
     """Build the sources' assets, doing only the work whose inputs changed."""

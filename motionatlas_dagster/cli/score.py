@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from motionatlas_dagster.cli import options
-from motionatlas_dagster.cli.console import progress_bars, say, show, show_json, show_table
+from motionatlas_dagster.cli.console import percent, progress_bars, say, show, show_json, show_table
 from motionatlas_dagster.errors import InputError
 
 if TYPE_CHECKING:
@@ -138,8 +138,8 @@ def compare(
         rows = [
             (
                 metric,
-                *(_percent(side[metric]) for side in scores),
-                _percent(e.value, e.low, e.high, "+"),
+                *(percent(side[metric]) for side in scores),
+                percent(e.value, e.low, e.high, "+"),
                 _verdict(e.low, e.high),
             )
             for metric, e in difference.metrics.items()
@@ -225,14 +225,14 @@ def _end(exit_code: int, failed: int, total: int) -> None:
 
 
 def _show_score(summary: dict[str, Any]) -> None:
-    metrics = [metric for metric in summary["intervals"] if summary[metric] is not None or (metric == "precision")]
+    metrics = [metric for metric in summary["intervals"] if summary[metric] is not None or metric == "precision"]
     parts = {"all": summary}
     for scope in ("aspect", "source"):
         if len(groups := summary[f"by_{scope}"]) > 1:
             parts |= {f"{scope} {name}": figures for name, figures in groups.items()}
     show(_title(summary) + ("" if summary["complete"] else " (INCOMPLETE)"))
     rows = [
-        (name, part["total"], *(_percent(part[metric], *(part["intervals"][metric] or ())) for metric in metrics))
+        (name, part["total"], *(percent(part[metric], *(part["intervals"][metric] or ())) for metric in metrics))
         for name, part in parts.items()
     ]
     show_table(("% (95% interval)", "questions", *metrics), rows)
@@ -244,14 +244,6 @@ def _title(labels: dict[str, Any]) -> str:
     view = f", {labels['frames']} frames, grounding {labels['grounding']}" if labels["frames"] else ""
     variant = "" if labels["variant"] == "default" else f", {labels['variant']}"
     return f"{labels['model']} on {labels['benchmark']}{view}{variant}, judged by {labels['judge']}"
-
-
-def _percent(value: float | None, low: float | None = None, high: float | None = None, sign: str = "") -> str:
-    if value is None:
-        return "-"
-    return f"{100 * value:{sign}.1f}" + (
-        "" if low is None or high is None else f" ({100 * low:.1f} to {100 * high:.1f})"
-    )
 
 
 def _verdict(low: float | None, high: float | None) -> str:

@@ -16,8 +16,10 @@ from motionatlas_dagster.workspace.settings import Settings
 from motionatlas_dagster.workspace.source import Source
 
 Function = Callable[[Any], Iterable[Any]]
-Check = Callable[[Any], tuple[bool, str, dict[str, Any]]]
-"""From a Context: whether it passed, what is wrong if it did not, and the figures. It names and describes the check."""
+CheckResult = tuple[bool, str, dict[str, Any]]
+"""Whether it passed, what is wrong if it did not, and the figures."""
+Check = Callable[[Any], CheckResult]
+"""From a Context. Its name and its docstring are the check's."""
 Builds = Iterable[tuple["StageSpec", Partition]]
 Prerequisites = Callable[[Any], Builds]
 """From a Context. Each is built before the next is asked for."""

@@ -6,9 +6,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 
-@dataclass(frozen=True)
-class Call:
-    """Tokens, money and seconds are those of the reply when it was made, whether or not it came from the cache."""
+@dataclass(frozen=True, slots=True)
+class UsedReply:
+    """A model's reply that some work rests on. Its tokens, money and seconds are those of the run that paid for it."""
 
     key: str
     model: str
@@ -19,6 +19,10 @@ class Call:
     usd: float | None
     """None where the price is unknown."""
     seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Call(UsedReply):
     cached: bool
 
 

@@ -2,22 +2,19 @@
 
 from collections import Counter
 from itertools import pairwise
-from typing import Any
 
 from scipy.special import bdtrc
 
-from motionatlas_dagster.context import Context
+from motionatlas_dagster.context import CheckResult, Context
 from motionatlas_dagster.context.declaration import leading_to
 from motionatlas_dagster.engine.tables import CONFIRMATIONS, ENTITIES, EVENTS, VERDICTS
-
-Result = tuple[bool, str, dict[str, Any]]
 
 WORST_DISTRACTOR_RATE = 0.2
 """A referee who guesses picks the distractor a third of the time."""
 EXAMPLES = 5
 
 
-def every_entity_accounted_for(context: Context) -> Result:
+def every_entity_accounted_for(context: Context) -> CheckResult:
     """Each entity has a caption, a rejection with its reason, or a place in the queue after a pilot."""
     tables, partition = context.tables, context.partition
     lost = {entry.item for entry in tables.entries("entities", partition, "done")}
@@ -34,7 +31,7 @@ def every_entity_accounted_for(context: Context) -> Result:
     )
 
 
-def events_tile_the_track(context: Context) -> Result:
+def events_tile_the_track(context: Context) -> CheckResult:
     """Each entity's events run from its first annotated frame to its last, with no gap and no overlap."""
     broken = []
     for item in context.tables.items([EVENTS, ENTITIES], context.partition):
@@ -48,23 +45,27 @@ def events_tile_the_track(context: Context) -> Result:
     return not broken, wrong, {"broken": len(broken), "examples": ", ".join(broken[:EXAMPLES])}
 
 
-def distractor_rate(context: Context) -> Result:
+def distractor_rate(context: Context) -> CheckResult:
     """The referee picks the distractor at most a fifth of the time, or too few verdicts show otherwise (p > 0.05)."""
     rows = context.tables.rows(VERDICTS, context.partition)
     picks = Counter(row.picked for row in rows if row.picked_option is not None)
     total, fooled = picks.total(), picks["distractor"]
-    passed = not fooled or bool(bdtrc(fooled - 1, total, WORST_DISTRACTOR_RATE) > 0.05)
+    passed = _seldom(fooled, total)
     wrong = (
         f"the referee picked the distractor in {fooled} of {total} verdicts, so it may be guessing. Try a stronger one"
     )
     return passed, wrong, {"verdicts": total, "distractor picks": fooled, "rate": fooled / total if total else None}
 
 
-def decoy_rate(context: Context) -> Result:
+def decoy_rate(context: Context) -> CheckResult:
     """The referee accepts a decoy in at most a fifth of its calls, or too few calls show otherwise (p > 0.05)."""
     rows = context.tables.rows(CONFIRMATIONS, context.partition)
     calls = {(row.entity_id, row.event_index): row.outcome == "discarded" for row in rows}
     total, fooled = len(calls), sum(calls.values())
-    passed = not fooled or bool(bdtrc(fooled - 1, total, WORST_DISTRACTOR_RATE) > 0.05)
+    passed = _seldom(fooled, total)
     wrong = f"the referee accepted a decoy in {fooled} of {total} calls, which are discarded. Try a stronger one"
     return passed, wrong, {"calls": total, "discarded": fooled, "rate": fooled / total if total else None}
+
+
+def _seldom(fooled: int, total: int) -> bool:
+    return not fooled or bool(bdtrc(fooled - 1, total, WORST_DISTRACTOR_RATE) > 0.05)

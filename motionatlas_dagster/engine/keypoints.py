@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from motionatlas_dagster.context import Context, StageContext, Work, stage
+from motionatlas_dagster.context import CheckResult, Context, StageContext, Work, stage
 from motionatlas_dagster.engine.tables import (
     BODY_PARTS,
     ENTITIES,
@@ -34,7 +33,7 @@ from motionatlas_dagster.workspace.source import Source
 Rows = Iterator[KeypointRow | BodyPartRow]
 
 
-def keypoints_fit_a_skeleton(context: Context) -> tuple[bool, str, dict[str, Any]]:
+def keypoints_fit_a_skeleton(context: Context) -> CheckResult:
     """Every entity that has keypoints has a skeleton that says which body parts they make up."""
     tables, partition = context.tables, context.partition
     manifest = tables.manifest(KEYPOINTS.stage, partition)

@@ -4,11 +4,10 @@ import difflib
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from motionatlas_dagster.context import Context, StageContext, Work, stage
+from motionatlas_dagster.context import CheckResult, Context, StageContext, Work, stage
 from motionatlas_dagster.engine.tables import ENTITIES, TRACKS, TRAJECTORIES
 from motionatlas_dagster.media.track import Track
 from motionatlas_dagster.motion.ground_points import GroundPoints
@@ -56,7 +55,7 @@ PATHS = Table("paths", PathRow)
 CAMERA_PATHS = Table("camera_paths", CameraPathRow, "paths")
 
 
-def ground_points_name_videos(context: Context) -> tuple[bool, str, dict[str, Any]]:
+def ground_points_name_videos(context: Context) -> CheckResult:
     """Every video that has ground points is one of the source's."""
     given = context.settings.ground
     videos = {row.video for row in context.tables.rows(ENTITIES, context.partition)} if given else set()

@@ -7,13 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from motionatlas_dagster.config.engine import CropSettings, OverviewSettings
+from motionatlas_dagster.core.calls import UsedReply
 from motionatlas_dagster.engine.captioner import is_brief
 from motionatlas_dagster.engine.cast.names import AT_A_TIME
 from motionatlas_dagster.models.gateway import Model
 from motionatlas_dagster.models.names import parse_name
 from motionatlas_dagster.models.tokens import picture_tokens
 from motionatlas_dagster.runner.work import Stage
-from motionatlas_dagster.store.manifest import CALLS, LEDGER, Manifest, UsedReply
+from motionatlas_dagster.store.manifest import CALLS, LEDGER, Manifest
 from motionatlas_dagster.store.table import Partition
 from motionatlas_dagster.store.tables import Tables
 from motionatlas_dagster.workspace.settings import Settings

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from motionatlas_dagster.core.calls import record_calls
+from motionatlas_dagster.core.calls import UsedReply, record_calls
 from motionatlas_dagster.core.outages import is_outage
 from motionatlas_dagster.errors import Deferred, InputError, MotionAtlasError, RunStopped
-from motionatlas_dagster.store.manifest import CALLS, Status, UsedReply
+from motionatlas_dagster.store.manifest import CALLS, Status
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from typing import Any
 
+from motionatlas_dagster.core.calls import UsedReply
 from motionatlas_dagster.core.hashing import digest
 from motionatlas_dagster.runner.attempt import Outcome
 from motionatlas_dagster.runner.pending import Pending, Task
 from motionatlas_dagster.runner.work import Rejection
-from motionatlas_dagster.store.manifest import CALLS, LEDGER, Entry, Manifest, Shard, Status, UsedReply
+from motionatlas_dagster.store.manifest import CALLS, LEDGER, Entry, Manifest, Shard, Status
 from motionatlas_dagster.store.table import Item, Table, values_of
 
 

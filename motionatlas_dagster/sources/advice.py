@@ -32,7 +32,7 @@ def advice(path: Path, options: ReadOptions) -> list[str]:
     kinds: dict[str, list[Path]] = defaultdict(list)
     for file in itertools.islice(_files(path), MAX_FILES):
         kinds[file.suffix.lower()].append(file)
-    if lines := unread_annotations([file for files in kinds.values() for file in files[:3]], options):
+    if lines := _unread_annotations([file for files in kinds.values() for file in files[:3]], options):
         return lines
     videos, images = (
         [file for suffix in known for file in kinds[suffix]] for known in (VIDEO_SUFFIXES, IMAGE_SUFFIXES)
@@ -78,7 +78,7 @@ def _lists_places(file: Path) -> bool:
     )
 
 
-def unread_annotations(files: list[Path], options: ReadOptions) -> list[str]:
+def _unread_annotations(files: list[Path], options: ReadOptions) -> list[str]:
     """For the first of each kind that looks like annotations: why it was not read, and what to do."""
     lines: dict[str, str] = {}
     for file in files:

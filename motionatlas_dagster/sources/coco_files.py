@@ -92,11 +92,11 @@ def category_labels(file: Path, index: IndexWriter) -> dict[str | None, str]:
     return labels
 
 
-def posed(keypoints: Any, names: dict[str | None, list[str]], category: str | None) -> dict[str, Any]:
+def posed(keypoints: Any, names: Callable[[], dict[str | None, list[str]]], category: str | None) -> dict[str, Any]:
     """What an annotation's keypoints add to its item in an index. Nothing where none is visible."""
     if not keypoints or (isinstance(keypoints, list) and not any(keypoints)):
         return {}
-    return {"keypoints": keypoints, "names": names.get(category, [])}
+    return {"keypoints": keypoints, "names": names().get(category, [])}
 
 
 def point_names(file: Path) -> dict[str | None, list[str]]:

@@ -76,7 +76,7 @@ def _fill(file: Path, index: IndexWriter) -> None:
             "mask": found.segmentation,
             "outline": turned_box((x, y, x + width, y + height), found.attributes.rotation),
         }
-        index.add(place[0], item | (posed(found.keypoints, names(), found.category_id) if found.keypoints else {}))
+        index.add(place[0], item | posed(found.keypoints, names, found.category_id))
 
 
 def _read(folder: Folder, scan: Scan) -> Iterator[Listing | Problem]:

@@ -12,6 +12,7 @@ from pydantic import Field
 from motionatlas_dagster.core.hashing import digest
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.media.clip import Clip
+from motionatlas_dagster.media.folder import FolderClip
 from motionatlas_dagster.sources import notes
 from motionatlas_dagster.sources.delimited import number, whole_number
 from motionatlas_dagster.sources.files import Folder, composed, head, reading, stamp_of
@@ -118,7 +119,7 @@ def _entities(file: Path, entry: Indexed, task: _Task, video: str, clip: Clip) -
     builders = TrackBuilders(video, clip, file, (task.width, task.height) if task.width and task.height else None)
     notes.decided("frames count from 0; a shape that is outside is absent, and one that is occluded is a sighting")
     # Frames that CVAT exported from a video keep their numbers in it, whatever range and step the task had.
-    exported = clip.path.is_dir() and all(file.stem.startswith("frame_") for file in getattr(clip, "files", ()))
+    exported = isinstance(clip, FolderClip) and all(file.stem.startswith("frame_") for file in clip.files)
     images = FrameNames(clip).numbers if exported else {}
 
     def frame_of(written: int) -> int:

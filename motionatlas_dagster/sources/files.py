@@ -32,6 +32,11 @@ def composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
+def bare_name(path: Path) -> str:
+    """A file's without its suffix, and a folder's whole."""
+    return composed(path.name if path.is_dir() else path.stem)
+
+
 class Folder:
     """One reading of a folder, without its clutter. A layout's fixed names are found in any letter case."""
 

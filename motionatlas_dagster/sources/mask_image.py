@@ -52,10 +52,14 @@ class MaskImage:
         places = np.concatenate((rows, rows + (width - 1) * height, starts, starts + height - 1))
         return Counter(self.values[np.searchsorted(self.edges, places, "right") - 1].tolist())
 
-    def is_soft(self) -> bool:
-        """Blurring and lossy coding leave many values that are only ever a pixel or two thick."""
+    def thin(self) -> NDArray[np.bool_]:
+        """For each value, whether it is mostly only a pixel or two thick."""
         _, which = np.unique(self.values, return_inverse=True)
-        thin = np.bincount(which, np.diff(self.edges)) / np.bincount(which) < 2.5
+        return np.bincount(which, np.diff(self.edges)) / np.bincount(which) < 2.5
+
+    def is_soft(self) -> bool:
+        """Blurring and lossy coding leave many thin values."""
+        thin = self.thin()
         return bool(thin.sum() >= 3 and thin.mean() >= 0.5)
 
 

@@ -60,7 +60,8 @@ def _entities(file: Path, options: ReadOptions, video: str, clip: Clip) -> Itera
     samples = [pixels for _, pixels in masks.read(evenly_spaced(masks.frame_count, SAMPLES), masks.stored_size)]
     exact = [MaskImage.of(packed(pixels)) for pixels in samples]
     to_mask: Callable[[Pixels], MaskImage]
-    if len(np.unique(np.concatenate([mask.values for mask in exact]))) <= MAX_COLOURS and all(map(_is_crisp, exact)):
+    few = len(np.unique(np.concatenate([mask.values for mask in exact]))) <= MAX_COLOURS
+    if few and not any(mask.thin().any() for mask in exact):
         notes.decided("each value or colour of the mask video is one entity")
         to_mask, background = (lambda pixels: MaskImage.of(packed(pixels))), background_of(exact, file)
     else:
@@ -84,12 +85,6 @@ def _step(masks: Clip, clip: Clip) -> float:
     gap = abs(masks.time_at(masks.frame_count) - clip.time_at(clip.frame_count))
     slower = masks.frame_count < clip.frame_count - 1 and masks.fps < 0.99 * clip.fps
     return round(clip.fps / masks.fps, 6) if slower and gap <= 1.5 / masks.fps else 1
-
-
-def _is_crisp(mask: MaskImage) -> bool:
-    """No value is only a fringe of another."""
-    _, which = np.unique(mask.values, return_inverse=True)
-    return bool((np.bincount(which, np.diff(mask.edges)) / np.bincount(which) >= 2.5).all()) and not mask.is_soft()
 
 
 def _flat_colours(samples: list[Pixels], file: Path) -> NDArray[np.int16]:

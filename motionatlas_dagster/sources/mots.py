@@ -10,7 +10,16 @@ from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.media.clip import Clip
 from motionatlas_dagster.sources import notes
 from motionatlas_dagster.sources.delimited import whole_number
-from motionatlas_dagster.sources.files import Folder, composed, head, read_ini, read_lines, stamp_of, video_lines
+from motionatlas_dagster.sources.files import (
+    Folder,
+    bare_name,
+    composed,
+    head,
+    read_ini,
+    read_lines,
+    stamp_of,
+    video_lines,
+)
 from motionatlas_dagster.sources.layout import Layout, Scan, guarded
 from motionatlas_dagster.sources.listing import Entity, Listing, Problem, Read
 from motionatlas_dagster.sources.mask_images import labelled_masks
@@ -55,7 +64,7 @@ def _read(folder: Folder, scan: Scan) -> Iterator[Listing | Problem]:
         if origin.name.lower() == "gt.txt" and not folder.only:
             yield from guarded(composed(folder.path.name), partial(_sequence, folder, origin, scan))
             continue
-        name = composed(origin.name if origin.is_dir() else origin.stem)
+        name = bare_name(origin)
         kitti = None if scan.videos else scan.finder.find(f"image_02/{name}", folder.path / "training", folder.path)
         if media := kitti or find_video([name], folder.path, scan, alone=len(origins) == 1):
             yield from guarded(

@@ -8,7 +8,7 @@ from pathlib import Path
 from motionatlas_dagster.media.folder import IMAGE_SUFFIXES
 from motionatlas_dagster.media.video import VIDEO_SUFFIXES
 from motionatlas_dagster.sources import notes
-from motionatlas_dagster.sources.files import Folder, composed, stamp_of
+from motionatlas_dagster.sources.files import Folder, bare_name, composed, stamp_of
 from motionatlas_dagster.sources.layout import Scan, guarded
 from motionatlas_dagster.sources.listing import Listing, Problem, Read
 from motionatlas_dagster.sources.mirror import is_mask_video
@@ -67,7 +67,7 @@ def paired(files: Sequence[Path], scan: Scan, reader: Callable[[Path], Read]) ->
         return Listing(video_name(media), media, None, stamp_of(media, file), reader(file))
 
     for file in files:
-        name = composed(file.name if file.is_dir() else file.stem)
+        name = bare_name(file)
         if media := find_video([name], file.parent, scan, alone=len(files) == 1, but=file):
             yield from guarded(name, partial(listing, file, media))
         else:

@@ -66,12 +66,11 @@ def lacking(file: Path, given: str | None) -> str:
 
     if (best := max(readings(file), key=likeness, default=None)) is None:
         return f"{file}: has no header. Give its columns in order, as in --columns frame,track,x,y,w,h"
-    columns = from_headings(best.columns.headings, given if given and "=" in given else None)
+    pairs = given if given and "=" in given else None
+    columns = from_headings(best.columns.headings, pairs)
     has = f"{file}: has the columns {', '.join(columns.headings):.300}"
     words = set(map(plain, columns.headings))
-    if absent := [
-        word for word in named(given if given and "=" in given else None).values() if word not in {*words, ""}
-    ]:
+    if absent := [word for word in named(pairs).values() if word not in {*words, ""}]:
         return f"{has}, and none called {absent[0]}"
     if "frame" not in columns.places and {"trackerid", "xmin"} <= words:
         return (

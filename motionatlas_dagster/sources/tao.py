@@ -78,7 +78,7 @@ def _fill(file: Path, index: IndexWriter) -> None:
                     "track": found.track_id,
                     "label": labels.get(found.category_id, ""),
                     **_region(found),
-                    **(posed(found.keypoints, names(), found.category_id) if found.keypoints else {}),
+                    **posed(found.keypoints, names, found.category_id),
                 },
             )
     for folder in sorted(annotated & shared):

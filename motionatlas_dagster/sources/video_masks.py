@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from motionatlas_dagster.media.video import VIDEO_SUFFIXES
-from motionatlas_dagster.sources.files import Folder, composed, stamp_of
+from motionatlas_dagster.sources.files import Folder, bare_name, composed, stamp_of
 from motionatlas_dagster.sources.layout import Layout, Scan, guarded
 from motionatlas_dagster.sources.listing import Listing, Problem
 from motionatlas_dagster.sources.mask_images import labelled_masks, masks_by_entity
@@ -38,9 +38,9 @@ def _pairs(folder: Folder) -> dict[Path, Path | None]:
     exact = {composed(path.name): path for path in candidates}
     # Where `cat` and `cat_masks` both exist, the first is likely to hold frames.
     alike = {_plain(path.name): path for path in candidates}
+    names = {video: bare_name(video) for video in videos}
     pairs = {
-        video: exact.get(f"{_name(video)}_masks") or exact.get(_name(video)) or alike.get(_plain(_name(video)))
-        for video in videos
+        video: exact.get(f"{name}_masks") or exact.get(name) or alike.get(_plain(name)) for video, name in names.items()
     }
     # The one folder beside CVAT's XML holds frames.
     if len(videos) == 1 and not pairs[videos[0]] and not folder.file("annotations.xml"):
@@ -54,10 +54,6 @@ def _has_masks(path: Path) -> bool:
     return any(place.files([".png"]) for place in (inside, *map(Folder, inside.folders()[:1])))
 
 
-def _name(video: Path) -> str:
-    return composed(video.name if video.is_dir() else video.stem)
-
-
 def _plain(name: str) -> str:
     return _ROLE.sub("", composed(name).casefold())
 
@@ -66,11 +62,11 @@ def _read(folder: Folder, scan: Scan) -> Iterator[Listing | Problem]:
     owners: dict[Path, Path] = {}
     for media, masks in _pairs(folder).items():
         if not masks:
-            yield Problem(media.name, f"{media}: has no masks: expected a folder {_name(media)}/ of PNG files")
+            yield Problem(media.name, f"{media}: has no masks: expected a folder {bare_name(media)}/ of PNG files")
         elif owners.setdefault(masks, media) != media:
             yield Problem(media.name, f"{media}: left out, since {masks} was read with {owners[masks].name}")
         else:
-            yield from guarded(_name(media), partial(mask_listing, _name(media), media, masks, scan.options))
+            yield from guarded(bare_name(media), partial(mask_listing, bare_name(media), media, masks, scan.options))
 
 
 VIDEO_MASKS = Layout(

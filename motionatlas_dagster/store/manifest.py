@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from motionatlas_dagster.core.calls import UsedReply
 from motionatlas_dagster.core.hashing import digest, seed_from
 from motionatlas_dagster.store.table import Table
 
@@ -28,20 +29,6 @@ class Entry:
     """The fingerprint of everything that the unit was given."""
     output: str
     """The hash of the item's rows."""
-
-
-@dataclass(frozen=True, slots=True)
-class UsedReply:
-    """A model's reply that a unit's rows rest on, whether this run paid for it or an earlier one."""
-
-    key: str
-    model: str
-    input_tokens: int
-    output_tokens: int
-    cache_read_tokens: int
-    cache_write_tokens: int
-    usd: float | None
-    seconds: float
 
 
 # Every stage writes these two beside its own tables.

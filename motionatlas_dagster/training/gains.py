@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import astuple, replace
-from typing import Any
 
 from motionatlas_dagster.bench.contestants import checkpoint_key
 from motionatlas_dagster.bench.evaluation import (
@@ -16,7 +15,7 @@ from motionatlas_dagster.bench.evaluation import (
 )
 from motionatlas_dagster.bench.metrics import paired_difference
 from motionatlas_dagster.bench.tables import BENCHMARK_SCORES, JUDGMENTS, PREDICTIONS, Judged
-from motionatlas_dagster.context import Context, Run, StageContext, StageSpec, Work
+from motionatlas_dagster.context import CheckResult, Context, Run, StageContext, StageSpec, Work
 from motionatlas_dagster.core.hashing import digest
 from motionatlas_dagster.core.paths import typed_path
 from motionatlas_dagster.errors import MotionAtlasError
@@ -33,7 +32,7 @@ def _scores_of_the_base(context: StageContext) -> list[tuple[StageSpec, Partitio
     return [(spec, base.context.partition) for spec in (predictions, judgments, benchmark_scores)] if base else []
 
 
-def no_regression(context: Context) -> tuple[bool, str, dict[str, Any]]:
+def no_regression(context: Context) -> CheckResult:
     """The checkpoint is not significantly worse than its base: the 95% interval of its gain is not wholly below 0."""
     gain = next(context.tables.rows(GAINS, context.partition), None)
     if gain is None or gain.gain_high is None:
@@ -78,8 +77,8 @@ def _base_of(own: Evaluation) -> Evaluation | None:
     if not (named := named or own.context.settings.checkpoints.base):
         return None
     beside = workspace.home / typed_path(named.removeprefix("local:"))
-    is_key = ":" in named or "/" not in named
-    base = checkpoint_key(workspace, str(beside) if beside.is_dir() else named if is_key else f"local:{named}")
+    as_written = ":" in named or "/" not in named
+    base = checkpoint_key(workspace, str(beside) if beside.is_dir() else named if as_written else f"local:{named}")
     return None if base == key else Evaluation(own.context.at({**own.context.partition, "checkpoint": base}))
 
 

@@ -4,10 +4,9 @@ import random
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from motionatlas_dagster.config.recipe import Recipe
-from motionatlas_dagster.context import Context, StageContext, Work
+from motionatlas_dagster.context import CheckResult, Context, StageContext, Work
 from motionatlas_dagster.core.hashing import digest, seed_from
 from motionatlas_dagster.engine.cast.tables import GROUP_NARRATIVES
 from motionatlas_dagster.engine.tables import CAPTION_DATASET
@@ -30,7 +29,7 @@ from motionatlas_dagster.training.tables import MIXTURE, MIXTURE_SETS, MixtureRo
 MAX_VALIDATION = 512
 
 
-def no_benchmark_video(context: Context) -> tuple[bool, str, dict[str, Any]]:
+def no_benchmark_video(context: Context) -> CheckResult:
     """No stored example shows a video of a benchmark that is registered now, under whatever name or encoding."""
     benchmarks = prepared_benchmarks(context)
     known, stored = lookalikes(benchmarks), {row.example_id for row in context.tables.rows(MIXTURE, context.partition)}

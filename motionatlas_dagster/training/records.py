@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-import ijson
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
 
 from motionatlas_dagster.errors import InputError
-from motionatlas_dagster.sources.files import open_text, reading
-from motionatlas_dagster.sources.nesting import Shallow, loads
+from motionatlas_dagster.sources.big_json import elements
+from motionatlas_dagster.sources.files import open_text
+from motionatlas_dagster.sources.nesting import loads
 from motionatlas_dagster.sources.records import rows_of
 from motionatlas_dagster.sources.values import Loose, Rate, parse
 
@@ -133,13 +133,7 @@ def _is_array(file: Path) -> bool:
 
 
 def _array_rows(file: Path) -> Iterator[tuple[str, Any]]:
-    with reading(file), file.open("rb") as stream:
-        stream.seek(3 if stream.read(3) == b"\xef\xbb\xbf" else 0)
-        try:
-            rows = ijson.items(Shallow(stream), "item", use_float=True)
-            yield from ((f"item {number}", row) for number, row in enumerate(rows, 1))
-        except ijson.JSONError as error:
-            raise InputError(f"{file}: not valid JSON: {str(error).splitlines()[0]}") from error
+    return ((f"item {number}", row) for number, (_, row) in enumerate(elements(file), 1))
 
 
 def _record(value: Any, place: str) -> Record:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from motionatlas_dagster.bench import names
+from motionatlas_dagster.bench.contestants import NARRATIVES_KEY
 from motionatlas_dagster.models.local_files import content_hash, lacking
 from motionatlas_dagster.workspace import Workspace
+from motionatlas_dagster.workspace.settings import is_key
 
 
 @dataclass
@@ -35,9 +37,9 @@ def survey(workspace: Workspace) -> Survey:
 
 
 def _unfit(workspace: Workspace, name: str) -> str | None:
-    if not names.is_key(name):
+    if not is_key(name):
         return "rename it with only letters, digits, '_', '-' and '.'"
-    if name == "narratives" or names.look_up(workspace, "checkpoints", name):
+    if name == NARRATIVES_KEY or names.look_up(workspace, "checkpoints", name):
         return "rename it: that name already stands for something else that was scored"
     return None
 

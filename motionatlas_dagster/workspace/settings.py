@@ -155,9 +155,13 @@ def explain(error: ValidationError, root: type[BaseModel], also: Iterable[str] =
     return f"{name} is not a setting. " + (f"Did you mean {close[0]}?" if close else f"There are: {', '.join(known)}")
 
 
-def check_name(name: str, kind: str) -> str:
+def is_key(name: str) -> bool:
     """Names become Dagster partition keys and folder names, and neither takes every character."""
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", name) or "..." in name:
+    return bool(re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", name)) and "..." not in name
+
+
+def check_name(name: str, kind: str) -> str:
+    if not is_key(name):
         raise InputError(
             f"{name!r} cannot name a {kind}: use letters, digits, '_', '-' and '.', a letter or digit first"
         )

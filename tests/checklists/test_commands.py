@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from motionatlas_dagster.bench.build.ablation import ARMS, Ablation
-from motionatlas_dagster.bench.build.scripted import write_scenes_benchmark
+from motionatlas_dagster.bench.build.scripted import scenes_benchmark
 from motionatlas_dagster.bench.released import read_released
 from motionatlas_dagster.cli.app import app
 from motionatlas_dagster.context import Run
@@ -42,8 +42,7 @@ def command(workspace, monkeypatch):
 
 @pytest.fixture(scope="module")
 def goes_right(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("released")
-    write_scenes_benchmark(folder, [19])
+    folder = scenes_benchmark(tmp_path_factory.mktemp("released"), [19])
     assert any(
         mcq.options[mcq.answer_index].text.endswith("s to the right.") for mcq in read_released(folder).questions
     )

@@ -6,13 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from filelock import FileLock
-
 from motionatlas_dagster.bench.build.balance import balance_keys
 from motionatlas_dagster.bench.build.related import relation_questions
 from motionatlas_dagster.bench.build.scripted import track_of
 from motionatlas_dagster.bench.checklist import Benchmark, Mcq, Sample, Tagged
-from motionatlas_dagster.bench.released import QUESTIONS_FILE, write_released
+from motionatlas_dagster.bench.released import generated
 from motionatlas_dagster.facts.relation import MUTUAL, Relation
 from motionatlas_dagster.language.names import Looks, told_apart
 from motionatlas_dagster.language.relations import worth_telling
@@ -32,11 +30,7 @@ MOST_ASKED = 6
 def encounters_benchmark(home: Path, seeds: Sequence[int] = SEEDS) -> Path:
     """Its folder, generated on first use. It is in the released format, and is also a source (`records.jsonl`)."""
     folder = home / "benchmarks" / f"{ENCOUNTERS}-{EDITION}-{seeds[0]}-{seeds[-1]}"
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_name(f"{folder.name}.lock")):
-        if not (folder / QUESTIONS_FILE).is_file():
-            write_released(_benchmark(folder, seeds), folder)
-    return folder
+    return generated(folder, lambda folder: _benchmark(folder, seeds))
 
 
 def _benchmark(folder: Path, seeds: Iterable[int]) -> Benchmark:

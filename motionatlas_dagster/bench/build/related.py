@@ -30,15 +30,15 @@ def relation_questions(
     asked, tagged = set[str](), [own_id, *sorted(others[: len(TAGS) - 1])]
     for key in sorted((each for each in told if each.parties <= set(tagged)), key=lambda each: -WORTH[each.relation]):
         (party,) = key.parties - {own_id}
-        swapped = [] if key.relation in MUTUAL else [replace(key, actor_id=key.other_id, other_id=key.actor_id)]
+        backwards = replace(key, actor_id=key.other_id, other_id=key.actor_id)
+        swapped = [] if key.relation in MUTUAL else [backwards]
         role = "other_id" if key.actor_id == own_id else "actor_id"
         strangers = [replace(key, **{role: third}) for third in tagged if third not in key.parties]  # type: ignore[arg-type]
         wrong = _false(swapped, is_false) + _false(strangers, is_false)[:1]
         if party not in asked and not (key.relation in MUTUAL and wrong):
             attribute, question = "relation", f"What happens between {names[own_id]} and {names[party]}?"
             verbs = (name for name in ("follows", "overtakes", "passes") if name != key.relation)
-            both_ways = key, replace(key, actor_id=key.other_id, other_id=key.actor_id)
-            unlike = (replace(each, relation=name) for name in verbs for each in both_ways)
+            unlike = (replace(each, relation=name) for name in verbs for each in (key, backwards))
             wrong = _false(swapped, is_false) + _false(list(unlike), is_false)[:2]
         else:
             attribute, question = "identity", f"Who {ATTRIBUTES['relation'].phrase(key.relation)} whom?"

@@ -6,12 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from motionatlas_dagster.bench.build.balance import balance_keys
 from motionatlas_dagster.bench.build.measured import points_to_ask, question_for
 from motionatlas_dagster.bench.checklist import Benchmark, Mcq, Sample
-from motionatlas_dagster.bench.released import QUESTIONS_FILE, write_released
+from motionatlas_dagster.bench.released import generated
 from motionatlas_dagster.media.track import Region, Size, Track
 from motionatlas_dagster.scenes.suite import FIRST_REPORT_SEED, read_truth, script_for, write_scenes
 from motionatlas_dagster.scenes.truth import Truth
@@ -45,14 +43,10 @@ def scenes_benchmark(home: Path, seeds: Sequence[int] | None = None) -> Path:
     """
     seeds = range(FIRST_REPORT_SEED, FIRST_REPORT_SEED + SCENE_COUNT) if seeds is None else seeds
     folder = home / "benchmarks" / f"{SCENES}-{EDITION}-{seeds[0]}-{seeds[-1]}"
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_name(f"{folder.name}.lock")):
-        if not (folder / QUESTIONS_FILE).is_file():
-            write_scenes_benchmark(folder, seeds)
-    return folder
+    return generated(folder, lambda folder: _benchmark(folder, seeds))
 
 
-def write_scenes_benchmark(folder: Path, seeds: Iterable[int]) -> None:
+def _benchmark(folder: Path, seeds: Iterable[int]) -> Benchmark:
     records = map(json.loads, write_scenes(folder, seeds).read_text(encoding="utf-8").splitlines())
     truths = read_truth(folder)
     samples = []
@@ -62,7 +56,7 @@ def write_scenes_benchmark(folder: Path, seeds: Iterable[int]) -> None:
         media = folder / truth.video
         samples.append(Sample(truth.seed, truth.video, media, track, None, SCENES, truth.entity_id, truth.label))
     questions = balance_keys((mcq for truth in truths.values() for mcq in scene_questions(truth)), SCENES)
-    write_released(Benchmark(tuple(samples), tuple(questions)), folder)
+    return Benchmark(tuple(samples), tuple(questions))
 
 
 def track_of(record: Mapping[str, Any], size: Size) -> Track:

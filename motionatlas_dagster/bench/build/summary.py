@@ -4,13 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from scipy.special import chdtrc
 
 from motionatlas_dagster.bench.build.tables import MCQ_CHECKLISTS, McqRow
 from motionatlas_dagster.bench.checklist import Benchmark
-from motionatlas_dagster.context import Context
+from motionatlas_dagster.context import CheckResult, Context
 from motionatlas_dagster.store.table import Partition
 from motionatlas_dagster.store.tables import Tables
 
@@ -38,14 +37,14 @@ def key_positions(rows: Iterable[McqRow]) -> tuple[list[int], float]:
     return [found[position] for position in sorted(expected)], float(chdtrc(max(1, len(expected) - 1), spread))
 
 
-def keys_balanced(context: Context) -> tuple[bool, str, dict[str, Any]]:
+def keys_balanced(context: Context) -> CheckResult:
     """No position holds the key more often than chance allows."""
     counts, chance = key_positions(context.tables.rows(MCQ_CHECKLISTS, context.partition))
     wrong = f"the {sum(counts)} keys fall unevenly on the positions, so a guess can beat chance"
     return chance > UNLIKELY, wrong, {"keys by position": ", ".join(map(str, counts)), "chance": chance}
 
 
-def has_questions(context: Context) -> tuple[bool, str, dict[str, Any]]:
+def has_questions(context: Context) -> CheckResult:
     """At least one question is left."""
     aspects = Counter(row.aspect for row in context.tables.rows(MCQ_CHECKLISTS, context.partition))
     return bool(aspects), "0 questions are left; `rejections` says why", {"questions": aspects.total(), **aspects}
