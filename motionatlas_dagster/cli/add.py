@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from motionatlas_dagster.cli.console import duration, say, show
+from motionatlas_dagster.cli.console import counted, duration, say, show
 from motionatlas_dagster.core.paths import typed_path
 from motionatlas_dagster.errors import InputError
 
@@ -96,12 +96,12 @@ def _local(path: str) -> str:
 
 
 def _report(workspace: "Workspace", source: "Source", layout: str, found: "Summary") -> None:
-    entities = f"about {found.entities:,}" if found.estimated else f"{found.entities:,}"
-    held = f"{entities} entities"
+    held = "about " * found.estimated + counted(found.entities, "entity", "entities")
     if found.seconds:
         length = duration(sum(found.seconds) * found.videos / found.checked)
         held = f"about {length}" if found.checked < found.videos else length
-    show(f"{source.name}: {layout} layout, {found.videos:,} videos, {held}, {len(found.problems):,} problems")
+    problems = counted(len(found.problems), "problem")
+    show(f"{source.name}: {layout} layout, {counted(found.videos, 'video')}, {held}, {problems}")
     if found.seconds:
         show("  Read: videos with no annotations. A run finds what moves in them.")
     for decision in found.heard.decisions[: 2 * LISTED]:

@@ -32,6 +32,8 @@ app = typer.Typer(
     help="Checked captions of how things move in videos. Data is kept in $MOTIONATLAS_HOME (./motionatlas-data).",
     no_args_is_help=True,
     add_completion=False,
+    # The default, rich markup, swallows [@URL] and [recipes.NAME] as styles.
+    rich_markup_mode="markdown",
     # A traceback with local values could show a key.
     pretty_exceptions_enable=False,
 )

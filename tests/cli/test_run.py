@@ -23,7 +23,7 @@ AFTER_CROPS = {
 
 
 def test_a_changed_setting_rebuilds_only_what_follows_it_in_that_source(motionatlas, server, tmp_path):
-    assert "1 videos, 1 entities" in motionatlas("add", "one", write_source(tmp_path / "one", [1])).out
+    assert "1 video, 1 entity" in motionatlas("add", "one", write_source(tmp_path / "one", [1])).out
     motionatlas("add", "two", write_source(tmp_path / "two", [2]))
     run = ("run", "--model", server.model(), "--json")
     first = motionatlas(*run).json

@@ -90,7 +90,7 @@ def test_a_second_machine_carries_on_from_s3_with_nothing_paid_or_decoded_twice(
     clips = write_source(tmp_path / "toys", range(1))
     first, second = Command(tmp_path / "first"), Command(tmp_path / "second")
     first.configure(f'{s3_settings}store.url = "{bucket.uri("data/store")}"')
-    assert "1 videos, 1 entities" in first("add", "toys", upload(clips, bucket, "data") + "/").out
+    assert "1 video, 1 entity" in first("add", "toys", upload(clips, bucket, "data") + "/").out
     second.configure((first.home / "motionatlas.toml").read_text())
     with Server(simulated.answer) as server:
         begun = first("run", "--model", server.model(), "--until", "rollouts", "--json").json

@@ -76,7 +76,7 @@ def test_a_folder_of_videos_is_captioned_and_a_threshold_never_detects_again(ben
     write(bench.videos / "a.mp4", dog())
     write(bench.videos / "day 2/b.MP4", pets())
     save(bench.videos / "broken.mp4", "not a video")
-    assert "videos layout, 3 videos, 5 s, 1 problems" in bench.add()
+    assert "videos layout, 3 videos, 5 s, 1 problem" in bench.add()
     flags = [part for setting in SMALL for part in ("--set", setting)]
     planned = {step["asset"]: step for step in bench.command("plan", "--json", *flags).json["stages"]}
     assert planned["detections"]["seconds"] > 0 and planned["narratives"]["entities"] > 0 and not detector
@@ -208,7 +208,7 @@ def test_annotations_that_cannot_be_read_are_never_passed_over(bench, name, cont
     save(bench.videos / name, content)
     said = bench.command("add", "clips", bench.videos, code=0 if bare else 2)
     assert "videos layout" in said.out if bare else "--format videos" in said.err
-    assert "1 videos" in bench.command("add", "clips", bench.videos, "--format", "videos").out
+    assert "1 video," in bench.command("add", "clips", bench.videos, "--format", "videos").out
 
 
 def test_caption_needs_no_mark_and_takes_a_class_and_a_time_range(bench, detector, tmp_path):
