@@ -47,7 +47,7 @@ def _entry_rows(entry: type, prefix: str) -> Iterator[tuple[str, str, str]]:
     """What each named table of a section takes, such as a recipe, with the defaults."""
     for name, field in getattr(entry, "model_fields", {}).items():
         default = None if field.is_required() else field.get_default(call_default_factory=True)
-        if hasattr(default, "model_dump"):
+        if default is not None and hasattr(default, "model_dump"):
             yield from _rows(default, f"{prefix}{name}.")
             continue
         yield prefix + name, "required" if field.is_required() else _shown(default), _meaning(field)
