@@ -9,6 +9,8 @@ from motionatlas_dagster.cli import options
 from motionatlas_dagster.cli.console import say, show_json, show_table
 from motionatlas_dagster.errors import InputError
 
+MEASURED = "measurements"
+
 
 def find(
     what: Annotated[
@@ -19,6 +21,7 @@ def find(
     as_json: options.Json = False,
 ) -> None:
     """List the clips in which something happens, with its times, from the measured facts."""
+    from motionatlas_dagster.context.declaration import leading_to
     from motionatlas_dagster.store.tables import Tables
     from motionatlas_dagster.warehouse import search
     from motionatlas_dagster.workspace import Workspace
@@ -34,10 +37,15 @@ def find(
     names = [workspace.source(name).name for name in sources or workspace.source_names()]
     if not names:
         raise InputError(f"{workspace.settings_file}: no source yet. Add one: motionatlas add NAME PATH")
-    found, total = search.find(workspace, what, names, limit or None)
+    terms, found, total = search.find(workspace, what, names, limit or None)
+    say(f"Looking for {', '.join(map(str, terms))}.")
     for name in names:
-        if not Tables(workspace.store).manifest("measurements", {"source": name}):
+        built = {stage: Tables(workspace.store).manifest(stage, {"source": name}) for stage in leading_to(MEASURED)}
+        counts = [manifest.total("counts") for manifest in built.values() if manifest]
+        if not built[MEASURED]:
             say(f"{name} has not been measured yet: motionatlas run {name}", "yellow")
+        elif any(each["waiting"] or each["failed"] for each in counts):
+            say(f"Only part of {name} is measured, as after a pilot. The rest: motionatlas run {name}", "yellow")
     if as_json:
         show_json(list(map(asdict, found)))
     elif found:

@@ -1,7 +1,9 @@
+import shutil
+
 import pytest
 
 from motionatlas_dagster.context import Run
-from motionatlas_dagster.engine.tables import MOMENTS, MomentRow
+from motionatlas_dagster.engine.tables import EVENTS, MEASUREMENTS, MOMENTS, EventRow, MeasurementRow, MomentRow
 from motionatlas_dagster.facts import ATTRIBUTES
 from motionatlas_dagster.runner.work import Stage, Unit
 from motionatlas_dagster.warehouse.search import parse, vocabulary
@@ -46,6 +48,9 @@ def command(tmp_path_factory):
         ("turns back and stops", [("toy0", 4, 5), ("toy1", 1, 4)]),
         ("moves right", [("toy0", 0, 1.5), ("toy1", 0, 1.5), ("toy2", 0, 1.5)]),
         ("horizontal=left", []),
+        ("someone jumps to the right", [("toy2", 0.6, 0.8)]),
+        ("starts moving while heading rightwards", [("toy2", 0.1, 0.1)]),
+        ("first halts, then turns around", [("toy0", 4, 5)]),
     ],
 )
 def test_it_finds_what_happens_in_order(command, words, found):
@@ -61,8 +66,41 @@ def test_it_says_what_it_left_out_and_what_it_does_not_know(command):
     assert "no source is called" in command("find", "jumps", "others", code=2).err
 
 
+def test_what_is_true_of_one_event_or_one_axis_is_not_taken_for_all(command, tmp_path):
+    """It stops at the border of its two events, and falls straight down in the first."""
+    command = Command(shutil.copytree(command.home, tmp_path / "home"))
+    events = [EventRow("toy0", index, index * 6, index * 6 + 6, index, index + 1, "") for index in (0, 1)]
+    still = {"horizontal": "none", "vertical": "none", "depth": "none", "stops": "0"}
+    values = {0: still | {"vertical": "down"}, 1: still | {"start_place": "left"}}
+    values[None] = {"stops": "1", "start_place": "right"}
+    facts = [MeasurementRow("toy0", at, *pair, 1, None) for at, own in values.items() for pair in own.items()]
+    with Run(Workspace(command.home)) as run:
+        for table, rows in ((EVENTS, events), (MEASUREMENTS, facts)):
+            stage = Stage(table.name, [table], iter, {}, units=lambda rows=rows: [Unit("toy0", "toy0", "", rows)])
+            run.context({"source": "toys"}).build(stage)
+    wanted = {"never stops": [], "stops once": [(0, 2)], "stays in place": [(1, 2)], "starts on the left": []}
+    for words, spans in wanted.items():
+        assert [(hit["start_time"], hit["end_time"]) for hit in command("find", words, "--json").json] == spans, words
+
+
+@pytest.mark.parametrize(
+    ("words", "meant"),
+    [
+        ("raises left arm", "moment=raises (left_arm)"),
+        ("lifts her right hand", "moment=raises (right_arm)"),
+        ("kicks with the left foot", "moment=kicks (left_leg)"),
+        ("kicks with both legs", "kicking_leg=both"),
+        ("walks slowly", "moment=walks, pace=slow"),
+        ("follows another", "relation=follows"),
+        ("turns back twice", "reversals=2"),
+    ],
+)
+def test_plain_phrasings_are_understood(words, meant):
+    assert ", ".join(map(str, parse(words))) == meant
+
+
 def test_every_listed_word_is_understood_as_listed():
     for attribute, phrases in vocabulary().items():
         for phrase in phrases:
-            (term,) = parse(phrase)
+            term = parse(phrase)[0]
             assert term.attribute == attribute and ATTRIBUTES[attribute].allows(term.value), phrase
