@@ -1,8 +1,12 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from motionatlas_dagster.core.paths import typed_path
+from motionatlas_dagster.errors import InputError
 
 Sources = Annotated[list[str] | None, typer.Argument(help="Registered sources. Default: all.", show_default=False)]
 Until = Annotated[str, typer.Option(help="Stop after this stage, such as filtered_clips.", metavar="ASSET")]
@@ -20,3 +24,10 @@ Pilot = Annotated[
 ]
 RetryRejected = Annotated[bool, typer.Option("--retry-rejected", help="Try rejected items again.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def html_file(out: Path) -> Path:
+    """A page's --out. Any other file may be one of the user's, which it would replace."""
+    if (path := typed_path(out)).is_dir() or path.suffix.lower() not in {".html", ".htm"}:
+        raise InputError(f"--out {out}: name a file that ends in .html")
+    return path

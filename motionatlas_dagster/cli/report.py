@@ -7,7 +7,6 @@ import typer
 
 from motionatlas_dagster.cli import options
 from motionatlas_dagster.cli.console import show
-from motionatlas_dagster.errors import InputError
 
 
 def report(
@@ -21,9 +20,7 @@ def report(
     from motionatlas_dagster.workspace import Workspace
 
     workspace = Workspace.from_environment()
-    path = out or workspace.home / "report.html"
-    if path.is_dir() or path.suffix.lower() not in {".html", ".htm"}:
-        raise InputError(f"--out {path}: name a file that ends in .html")
+    path = options.html_file(out or workspace.home / "report.html")
     page = report_html(workspace, list(dict.fromkeys(sources or workspace.source_names())), examples).encode()
     write_atomically(path, page)
     show(f"Wrote {path} ({len(page) / 1e6:.1f} MB).")

@@ -26,6 +26,7 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Build the sources' assets, doing only the work whose inputs changed."""
+    from motionatlas_dagster.catalog import source_stages
     from motionatlas_dagster.cli.due import run_sources
     from motionatlas_dagster.context import Run
     from motionatlas_dagster.store.tables import Tables
@@ -36,11 +37,11 @@ def run(
     overrides = Overrides(preset, model, tuple(assignments or ()))
     with progress_bars() as progress, Run(workspace, overrides, pilot, retry_rejected, progress) as this:
         names = checked_sources(this, sources)
-        for name in names if until == "caption_dataset" else ():
+        for name in names if "rollouts" in source_stages(until) else ():
             _note_another_captioner(this.context({"source": name}))
         report = run_sources(this, names, until)
     if as_json:
-        show_json(asdict(report) | {"model_calls": this.sent})
+        show_json(asdict(report) | {"model_calls": this.sent, "usd": this.billed})
     else:
         for name in names:
             if (until, name) in report.computed + report.reused:

@@ -3,7 +3,7 @@
 import heapq
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -40,12 +40,11 @@ def versions(
         return show(f"Forgot version {forget} of {names[0]}. Its replies are kept.")
     listed, rows = [], []
     for name in names:
-        tables, before = _context(name).tables, dict[str, dict[str, Any]]()
+        tables, before = _context(name).tables, None
         current = kept.in_force(tables, name)
         for version in kept.versions_of(tables, name):
             own, captioner = figures(tables, version), version.settings["models"].get("captioner", "")
-            changes = [f"{section}.{key}={value}" for section, key, value in version.differences(before)]
-            before = version.settings
+            changes, before = version.changes_from(before or version), version
             listed.append(version.model_dump(mode="json") | asdict(own) | {"in_force": version == current})
             rows.append(
                 (
@@ -58,7 +57,7 @@ def versions(
                     f"{own.supported_share:.0%}",
                     "no price" if own.usd is None else f"${own.usd:,.2f}",
                     captioner if own.calls else "none",
-                    ", ".join(change for change in changes if not change.startswith("models.")),
+                    ", ".join(f"{key}={value}" for key, (_, value) in changes.items() if value != captioner),
                 )
             )
     if as_json:
@@ -85,8 +84,7 @@ def diff(
     from motionatlas_dagster.review.report import diff_html
     from motionatlas_dagster.store.blobs import write_atomically
 
-    if out and (out.is_dir() or out.suffix.lower() not in {".html", ".htm"}):
-        raise InputError(f"--out {out}: name a file that ends in .html")
+    out = out and options.html_file(out)
     context = _context(source)
     given = [number for number in (first, second) if number is not None]
     others = [each.number for each in versions_of(context.tables, source) if each.number not in given]
@@ -112,7 +110,7 @@ def diff(
 
 
 def restore(source: Source, number: Annotated[int, typer.Argument(help="The version's number.")]) -> None:
-    """Make a version's captions the source's own again, and its settings too. No model is called."""
+    """Make a version's captions the source's own again, with its settings and prompts. No model is called."""
     from motionatlas_dagster.engine.restore import restore as bring_back
     from motionatlas_dagster.engine.versions import version_numbered
 
@@ -124,9 +122,11 @@ def restore(source: Source, number: Annotated[int, typer.Argument(help="The vers
     if restored.settings:
         say(f"So that a run keeps them, [sources.{source}] in {context.workspace.settings_file} now has:")
         say("\n".join(f"  {line}" for line in restored.settings))
+    for line in restored.prompts:
+        say(line)
     if restored.still_differ:
         say(
-            f"A run would still build {', '.join(restored.still_differ)} again: a prompt, the code or a setting has "
+            f"A run would still build {', '.join(restored.still_differ)} again: the code, a setting or a prompt has "
             f"changed since. See what that costs: motionatlas plan {source}",
             "yellow",
         )

@@ -1,6 +1,9 @@
-"""Prompts are Jinja templates. A file of the same name in the workspace's prompts folder replaces ours."""
+"""Prompts are Jinja templates. A file of the same name in the workspace's prompts folder replaces ours.
 
-from collections.abc import Mapping
+One in a folder within that, named for a source, replaces both for that source.
+"""
+
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from jinja2 import FileSystemLoader, StrictUndefined, TemplateError, meta
@@ -20,12 +23,15 @@ def built_in_prompts() -> dict[str, Path]:
 class Prompts:
     """Values are put into a template as text; they are never read as templates themselves."""
 
-    def __init__(self, overrides: Path | None = None, values: Mapping[str, object] | None = None) -> None:
+    def __init__(
+        self, overrides: Path | None = None, values: Mapping[str, object] | None = None, source: str | None = None
+    ) -> None:
         """Every template is given `values`. Among them is `group`, which is empty but in the prompts about one."""
         folders = list(BUILT_IN)
-        if overrides is not None and overrides.is_dir():
-            _refuse_unknown_names(overrides)
-            folders.insert(0, overrides)
+        for folder in (overrides, overrides and source and overrides / source):
+            if folder and folder.is_dir():
+                _refuse_unknown_names(folder)
+                folders.insert(0, folder)
         self._loader = FileSystemLoader(folders, encoding="utf-8-sig")
         self._environment = SandboxedEnvironment(
             loader=self._loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, auto_reload=False
@@ -46,15 +52,27 @@ class Prompts:
         """Refuse a template that does not parse, before any work is done."""
         self.fingerprint(*(name.removesuffix(SUFFIX) for name in built_in_prompts()))
 
+    def text(self, file: str) -> str | None:
+        return self._source(file)[0] if file in self._loader.list_templates() else None
+
+    def edited(self, files: Iterable[str]) -> dict[str, str]:
+        """The text of each of these, and of each that they include, where it is not the one that is built in."""
+        found, ours = list(files), Prompts()
+        for file in found:
+            found += [name for name in self._includes(*self._source(file)) if name not in found]
+        return {file: text for file in found if (text := self._source(file)[0]) != ours.text(file)}
+
     def _with_includes(self, file: str, within: tuple[str, ...]) -> list[object]:
         text, path = self._source(file)
         if file in within:
             raise SetupError(f"{path}: includes itself")
+        return [text, *(self._with_includes(name, (*within, file)) for name in self._includes(text, path))]
+
+    def _includes(self, text: str, path: str) -> list[str]:
         try:
-            included = [name for name in meta.find_referenced_templates(self._environment.parse(text)) if name]
+            return [name for name in meta.find_referenced_templates(self._environment.parse(text)) if name]
         except TemplateError as error:
             raise SetupError(f"{path}, line {getattr(error, 'lineno', '?')}: {error.message}") from error
-        return [text, *(self._with_includes(name, (*within, file)) for name in included)]
 
     def _source(self, file: str) -> tuple[str, str]:
         try:

@@ -69,7 +69,7 @@ class StageContext:
 
     @cached_property
     def prompts(self) -> Prompts:
-        return Prompts(self._workspace.home / "prompts", self._prompt_values)
+        return Prompts(self._workspace.home / "prompts", self._prompt_values, self.partition.get("source"))
 
     def model_name(self, role: Role) -> str:
         if self._reach and role not in self._reach.models:

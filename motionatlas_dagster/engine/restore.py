@@ -1,16 +1,20 @@
-"""Bring a version back: its tables, and the settings under which a run leaves them alone."""
+"""Bring a version back: its tables, and the settings and prompts under which a run leaves them alone."""
 
 import json
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import tomlkit
 
 from motionatlas_dagster.context import Context
+from motionatlas_dagster.context.prompts import Prompts
+from motionatlas_dagster.core.hashing import digest
 from motionatlas_dagster.engine.pipeline import PIPELINE
 from motionatlas_dagster.engine.reviews.tables import REVIEWS
 from motionatlas_dagster.engine.tables import CAPTION_DATASET
-from motionatlas_dagster.engine.versions import STAGES, Version, shaping
+from motionatlas_dagster.engine.versions import PROMPTS, STAGES, Version, shaping
 from motionatlas_dagster.errors import InputError, MotionAtlasError
+from motionatlas_dagster.store.blobs import write_atomically, writing
 from motionatlas_dagster.store.tables import MANIFEST
 
 
@@ -18,8 +22,10 @@ from motionatlas_dagster.store.tables import MANIFEST
 class Restored:
     settings: list[str]
     """Those that were written to the source's table, as NAME = VALUE."""
+    prompts: list[str]
+    """What was done to each file in the source's own folder of prompts."""
     still_differ: list[str]
-    """The stages that the next run would build again all the same, as for a changed prompt."""
+    """The stages that the next run would build again all the same, as after an upgrade."""
 
 
 def restore(context: Context, version: Version) -> Restored:
@@ -42,7 +48,11 @@ def restore(context: Context, version: Version) -> Restored:
         context = context.run.context(context.partition)
         for stage in (REVIEWS.stage, CAPTION_DATASET.stage):
             context.build(PIPELINE[stage](context))
-    return Restored(written, [name for name in STAGES if _differs(context, name)])
+        prompts = []
+        if version.prompts is not None and any(_differs(context, name) for name in STAGES):
+            prompts = list(_pin_prompts(context, version.prompts))
+    context = context.run.context(context.partition)
+    return Restored(written, prompts, [name for name in STAGES if _differs(context, name)])
 
 
 def _pin(context: Context, version: Version) -> list[str]:
@@ -57,6 +67,23 @@ def _pin(context: Context, version: Version) -> list[str]:
             else:
                 table[name] = value
     return [f"{section}.{name} = {json.dumps(value)}" for section, name, value in changes if value is not None]
+
+
+def _pin_prompts(context: Context, edited: Mapping[str, str]) -> Iterator[str]:
+    """In the source's own folder, so that no other source is described again. A file in the way is kept beside it."""
+    folder = context.workspace.home / "prompts"
+    ours, shared = Prompts(), Prompts(folder)
+    for file in sorted({*PROMPTS, *edited}):
+        wanted, present = edited.get(file, ours.text(file) or ""), context.prompts.text(file)
+        if wanted == present:
+            continue
+        if (path := folder / context.partition["source"] / file).exists():
+            with writing(path):
+                aside = path.replace(path.with_name(f"{path.name}.{digest(present)[:6]}.bak"))
+            yield f"Moved {path} to {aside.name}"
+        if wanted != shared.text(file):
+            write_atomically(path, wanted.encode())
+            yield f"Wrote {path}, which this source now uses in place of {folder / file}"
 
 
 def _differs(context: Context, stage: str) -> bool:

@@ -6,6 +6,7 @@ Table files are named by their content and never changed, so a version takes no 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -27,6 +28,7 @@ FORGOTTEN = "forgotten"
 ROLES = ("captioner", "referee", "editor", "verifier")
 KEPT_AFTER = (NARRATIVES.stage, CAPTION_DATASET.stage)
 STAGES = leading_to(*KEPT_AFTER, PIPELINE["group_narratives"].name)
+PROMPTS = sorted(file.name for file in Path(__file__).with_name("prompts").glob("*.j2"))
 _SHAPING = leading_to(NARRATIVES.stage)
 _SECTIONS = {name.partition(".")[0] for spec in STAGES.values() for name in spec.settings} - {"models", "compute"}
 
@@ -41,6 +43,8 @@ class Version(BaseModel):
     narratives: int
     settings: dict[str, dict[str, Any]]
     """By section. Of tables that were built before versions were kept, only the models are known."""
+    prompts: dict[str, str] | None = None
+    """The text of each that was not the built-in one, by its file's name. None: not known."""
 
     def tables(self, beside: Tables) -> Tables:
         return replace(beside, root=f"versions/{self.source}/{self.number}")
@@ -54,6 +58,21 @@ class Version(BaseModel):
         for section, values in self.settings.items():
             others = settings.get(section, {})
             yield from ((section, name, value) for name, value in values.items() if others.get(name, value) != value)
+
+    def changes_from(self, other: "Version") -> dict[str, tuple[Any, Any]]:
+        """Each setting and prompt that differs: as `other` has it, and as this one does."""
+        changes = {
+            f"{section}.{name}": (other.settings[section][name], value)
+            for section, name, value in self.differences(other.settings)
+        }
+        if self.prompts is not None and other.prompts is not None:
+            for file in sorted(self.prompts | other.prompts):
+                old, new = (
+                    f"edited {digest(each[file])[:6]}" if file in each else "built in"
+                    for each in (other.prompts, self.prompts)
+                )
+                changes |= {file: (old, new)} if old != new else {}
+        return changes
 
 
 def shaping(settings: Settings) -> dict[str, dict[str, Any]]:
@@ -97,10 +116,10 @@ def in_force(tables: Tables, source: str) -> Version | None:
 def keep(context: Context, stage: str) -> None:
     """After one of KEPT_AFTER. Under an earlier version's settings it brings that up to date, unless it loses by it."""
     if stage == NARRATIVES.stage:
-        _keep(context, context.run.pilot, shaping(context.settings))
+        _keep(context, context.run.pilot, shaping(context.settings), context.prompts.edited(PROMPTS))
     # Reviews can be applied alone, under other settings than those that made the narratives.
     elif version := in_force(context.tables, context.partition["source"]):
-        _keep(context, version.pilot, version.settings)
+        _keep(context, version.pilot, version.settings, version.prompts)
 
 
 def keep_earlier_work(context: Context) -> None:
@@ -112,7 +131,7 @@ def keep_earlier_work(context: Context) -> None:
             if (roles := STAGES[manifest.stage].models) and roles[0] not in models:
                 replies = (row for shard in manifest.shards.values() for _, row in context.tables.read(CALLS, shard))
                 models |= {str(roles[0]): reply.model} if (reply := next(replies, None)) else {}
-        _keep(context, None, {"models": models})
+        _keep(context, None, {"models": models}, None)
 
 
 def forget(tables: Tables, version: Version) -> None:
@@ -128,7 +147,9 @@ def _last_number(tables: Tables, source: str) -> int:
     return max((int(own[0]) for own in folders if own[0].isdecimal() and own[-1] in (RECORD, FORGOTTEN)), default=0)
 
 
-def _keep(context: Context, pilot: int | None, settings: dict[str, dict[str, Any]]) -> None:
+def _keep(
+    context: Context, pilot: int | None, settings: dict[str, dict[str, Any]], prompts: dict[str, str] | None
+) -> None:
     tables, source = context.tables, context.partition["source"]
     manifests = _manifests(tables, source)
     narratives = sum(each.total("counts")["done"] for each in manifests if each.stage == NARRATIVES.stage)
@@ -151,6 +172,7 @@ def _keep(context: Context, pilot: int | None, settings: dict[str, dict[str, Any
             pilot=pilot,
             narratives=narratives,
             settings=settings,
+            prompts=prompts,
         )
         own, behind = version.tables(tables), stages_behind(manifests)
         for manifest in manifests:

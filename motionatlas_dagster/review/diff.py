@@ -50,7 +50,7 @@ class Pair:
 class Diff:
     versions: tuple[Version, Version]
     settings: dict[str, tuple[Any, Any]]
-    """Those that differ."""
+    """Those that differ, and the prompts that do."""
     shared: int
     """Entities that have a narrative in both. The figures are of these alone."""
     figures: tuple[Figures, Figures]
@@ -65,10 +65,7 @@ def diff(tables: Tables, first: Version, second: Version) -> Diff:
     columns = ["entity_id", "video", "media_hash", "track_hash"]
     before, after = ({row[0]: row[1:] for row in each.columns(ENTITIES, columns).iter_rows()} for each in snapshots)
     shared = sorted(old.keys() & new.keys() & before.keys() & after.keys())
-    settings = {
-        f"{section}.{name}": (value, second.settings[section][name])
-        for section, name, value in first.differences(second.settings)
-    }
+    settings = second.changes_from(first)
     changed = [Pair(name, after[name][0], old[name], new[name]) for name in shared if old[name] != new[name]]
     sides = figures(tables, first, set(shared)), figures(tables, second, set(shared))
     return Diff((first, second), settings, len(shared), sides, changed, sum(before[x] != after[x] for x in shared))

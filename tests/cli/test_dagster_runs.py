@@ -47,7 +47,7 @@ def test_only_what_is_due_is_launched_and_the_report_stays_whole(command, instan
     assert "The first 5 of" in previews and "None" not in previews and "\\(\\)" not in previews
 
     idle = command("run", "--json").json
-    assert idle == first | {"computed": [], "model_calls": 0, "reused": idle["reused"]}
+    assert idle == first | {"computed": [], "model_calls": 0, "usd": 0, "reused": idle["reused"]}
     assert sorted(idle["reused"]) == sorted(first["computed"]) and instance.get_runs_count() == 2
 
     command("run", "--set", "bootstrap.cannot_tell=keep")
