@@ -1,7 +1,10 @@
-"""Paths as users type them."""
+"""Paths as users type them, and names that several layers know."""
 
 import os
 from pathlib import Path
+
+EXPORT_RECEIPT = ".motionatlas-export.json"
+"""It lists what an export wrote, and so marks its folder."""
 
 
 def typed_path(text: str | os.PathLike[str]) -> Path:

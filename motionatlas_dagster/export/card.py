@@ -92,6 +92,8 @@ def _section(source: Provenance) -> str:
         )
     if pose := source.settings.get("pose"):
         lines.append(f"Keypoints that the source lacked were found by `{pose['model']}`, and are model-labelled.")
+    if source.edited_prompts:
+        lines.append(f"Prompts that were not the built-in ones: {', '.join(source.edited_prompts)}.")
     if source.rejected:
         lines.append(
             f"Left out, by stage: {', '.join(f'{name} {count:,}' for name, count in source.rejected.items())}."
@@ -102,8 +104,8 @@ def _section(source: Provenance) -> str:
         lines.append(f"**Out of date:** the input of {', '.join(source.behind)} has changed since it was built.")
     if source.other_settings:
         lines.append(
-            f"**Built with other settings, prompts or models** than at export: {', '.join(source.other_settings)}."
+            f"**Built with other settings, prompts or models** than those below: {', '.join(source.other_settings)}."
         )
     settings = ",\n".join(f"  {json.dumps(name)}: {json.dumps(values)}" for name, values in source.settings.items())
     listed = "".join(f"- {line}\n" for line in lines)
-    return f"## Source `{source.name}`\n\n{listed}\nSettings at export:\n\n```json\n{{\n{settings}\n}}\n```\n"
+    return f"## Source `{source.name}`\n\n{listed}\nSettings:\n\n```json\n{{\n{settings}\n}}\n```\n"

@@ -22,7 +22,7 @@ from motionatlas_dagster.errors import InputError, MotionAtlasError
 from motionatlas_dagster.export.card import card
 from motionatlas_dagster.export.chat import chat_file, write_dataset_info
 from motionatlas_dagster.export.fiftyone import write_manifest
-from motionatlas_dagster.export.folder import replacing
+from motionatlas_dagster.export.folder import replacing, write_card
 from motionatlas_dagster.export.groups import GroupFile
 from motionatlas_dagster.export.options import SPLITS, Options
 from motionatlas_dagster.export.parquet import ParquetFiles
@@ -66,7 +66,8 @@ def export(run: Run, names: Sequence[str], out: Path, options: Options) -> Expor
             origins = _checklists(contexts, folder / "checklist", options, result)
             views = {f"{c.settings.score.frames} frames, grounding `{c.settings.score.grounding}`" for c in contexts}
             text = card(made, folder, result.splits, "; ".join(sorted(views)), origins)
-            (folder / "README.md").write_text(text, encoding="utf-8")
+            if kept := write_card(text, folder):
+                result.warnings.append(f"the card is written anew. Any edits of yours are in {kept}")
     result.warnings += [warning for source in made for warning in _warnings(source)]
     if empty := [
         name for name, share in zip(SPLITS, options.shares or (), strict=False) if share and name not in result.splits
@@ -98,6 +99,7 @@ def _write_captions(
                 for sample in written.samples:
                     rows(sample.split).add(sample, written.clips.get(sample.id))
                     source.reviews[sample.caption.review] += 1
+                    source.outdated += sample.caption.outdated
                     captions[sample.split] += 1
                     if line := written.conversations.get(sample.id):
                         chat(sample.split).write(line)
@@ -154,10 +156,16 @@ def _warnings(source: Provenance) -> Iterator[str]:
             f"Bring it up to date, and export again: "
             + " && ".join(f"motionatlas {command} {source.name}" for command in commands)
         )
-    if source.unfinished:
+    if source.outdated:
+        yield (
+            f"{source.outdated:,} captions of {source.name} are from before a pilot or an unfinished run. Their "
+            "sentences have no times or support, and their facts may be missing. Finish the run, or restore their "
+            f"version: motionatlas versions {source.name}"
+        )
+    elif source.unfinished:
         yield f"{source.name} is unfinished: some entities have no caption yet"
     if source.other_settings:
         yield (
-            f"{source.name}: {', '.join(source.other_settings)} used other settings than those in force, and the card "
-            "says so. Give export the --model, --preset and --set that the run had"
+            f"{source.name}: {', '.join(source.other_settings)} used other settings, prompts or code than those in "
+            "force, and the card says so. If the run had --model, --preset or --set, give export the same"
         )

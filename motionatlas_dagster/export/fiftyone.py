@@ -28,7 +28,10 @@ def video_labels(clip: Clip, samples: Sequence[Sample]) -> str:
             )
         timed = [("captions", sample.caption.caption, sample.start_time, sample.end_time)]
         timed += [("sentences", each.text, each.start_time, each.end_time) for each in sample.sentences]
-        timed += [("facts", f"{each.attribute} {each.value}", each.start_time, each.end_time) for each in sample.facts]
+        timed += [
+            ("facts", " ".join(filter(None, (x.attribute, x.value, x.part, x.other_id))), x.start_time, x.end_time)
+            for x in sample.facts
+        ]
         for field, label, start, end in timed:
             first, last = (
                 min(int(np.searchsorted(clip.times, time - 1e-6)), clip.frame_count) for time in (start, end)

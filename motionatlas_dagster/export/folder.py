@@ -9,13 +9,15 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from motionatlas_dagster.core.hashing import digest
+from motionatlas_dagster.core.paths import EXPORT_RECEIPT as RECEIPT
 from motionatlas_dagster.errors import InputError, RunStopped
 from motionatlas_dagster.export.options import Videos
 from motionatlas_dagster.media.folder import list_images
 from motionatlas_dagster.store.blobs import write_atomically
 
-RECEIPT = ".motionatlas-export.json"
 STAGING = ".motionatlas-partial"
+CARD, CARD_AS_WRITTEN = "README.md", ".motionatlas-card"
 
 
 @contextmanager
@@ -46,6 +48,16 @@ def replacing(out: Path, inputs: Iterable[Path], lock: FileLock) -> Iterator[Pat
                 shutil.rmtree(staging, ignore_errors=True)
     except OSError as error:
         raise RunStopped(f"{error.filename or out}: cannot write the export: {error.strerror or error}") from error
+
+
+def write_card(text: str, staging: Path) -> Path | None:
+    """The card asks its reader to add licences and credit. Where the last one was edited, gives the copy kept of it."""
+    for name in (CARD, CARD_AS_WRITTEN):
+        (staging / name).write_text(text, encoding="utf-8")
+    last, written = (staging.with_name(name) for name in (CARD, CARD_AS_WRITTEN))
+    if not last.is_file() or (written.is_file() and last.read_bytes() == written.read_bytes()):
+        return None
+    return shutil.copyfile(last, last.with_name(f"README-{digest(last.read_bytes())[:6]}.md"))
 
 
 def place_video(media: Path, target: Path, how: Videos) -> None:

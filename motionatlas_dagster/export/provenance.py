@@ -11,6 +11,7 @@ from motionatlas_dagster.context import Context
 from motionatlas_dagster.context.declaration import needed
 from motionatlas_dagster.engine.finding.stages import FINDING
 from motionatlas_dagster.engine.pipeline import PIPELINE
+from motionatlas_dagster.engine.versions import in_force
 from motionatlas_dagster.errors import MotionAtlasError
 from motionatlas_dagster.store.manifest import CALLS, Manifest
 
@@ -22,6 +23,7 @@ SECTIONS = {
     "overview",
     "events",
     "measure",
+    "relations",
     "crop",
     "caption",
     "bootstrap",
@@ -35,9 +37,11 @@ class Provenance:
     name: str
     layout: str
     settings: dict[str, Any]
+    edited_prompts: list[str]
     stages_by_model: dict[str, list[str]] = field(default_factory=dict)
     rejected: dict[str, int] = field(default_factory=dict)
     unfinished: int = 0
+    outdated: int = 0
     other_settings: list[str] = field(default_factory=list)
     """Stages that were built with other settings, prompts or models than those in force."""
     behind: list[str] = field(default_factory=list)
@@ -46,7 +50,10 @@ class Provenance:
     """The exported captions, by review status."""
 
 
-def provenance_of(context: Context) -> Provenance:
+def provenance_of(given: Context) -> Provenance:
+    """Captions that are a version are told of under its settings, whatever has been set since."""
+    version = in_force(given.tables, given.source.name)
+    context = given.run.context(given.partition, version.settings) if version else given
     settings = context.settings.model_dump(mode="json", include=SECTIONS)
     settings["track"]["model"] = public_name(settings["track"]["model"])
     if context.source.bare:
@@ -54,7 +61,8 @@ def provenance_of(context: Context) -> Provenance:
         settings["detect"] = detect.model_dump(mode="json") | {"model": public_name(detect.model)}
     if (pose := context.settings.pose).model:
         settings["pose"] = pose.model_dump(mode="json") | {"model": public_name(pose.model)}
-    found = Provenance(context.source.name, context.source.format or "recognised", settings)
+    prompts = sorted(version.prompts or ()) if version else []
+    found = Provenance(context.source.name, context.source.format or "recognised", settings, prompts)
     for stage in needed(STAGES, context.source):
         if not (manifest := context.tables.manifest(stage, context.partition)):
             continue
@@ -66,7 +74,7 @@ def provenance_of(context: Context) -> Provenance:
         models = {reply.model for shard in manifest.shards.values() for _, reply in context.tables.read(CALLS, shard)}
         for model in sorted(set(map(public_name, models))):
             found.stages_by_model.setdefault(model, []).append(stage)
-        _compare(context, manifest, found)
+        _compare(given if stage in CHECKLIST else context, manifest, found)
     return found
 
 

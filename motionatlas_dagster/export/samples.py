@@ -1,5 +1,6 @@
 """A source's finished captions, each with all that an export says of it."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -35,6 +36,8 @@ _TABLES = [
 ]
 GATHERED = 5000
 """Entities that one pass holds in memory, about."""
+LONGEST_NAME = 255
+"""Of a file, in bytes."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,8 @@ class Sample:
 
     def beside_video(self, folder: str, suffix: str) -> str:
         """A path for a file that goes with its video. The video's own suffix stays, since a.mp4 and a.avi are two."""
-        return f"{folder}/{self.source.name}/{self.video}{suffix}"
+        path = PurePosixPath(folder, self.source.name, self.video + suffix)
+        return str(path if len(os.fsencode(path.name)) <= LONGEST_NAME else path.with_name(digest(path.name) + suffix))
 
 
 def check_built(context: Context) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from motionatlas_dagster.core.paths import EXPORT_RECEIPT
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.media.clip import Clip
 from motionatlas_dagster.media.folder import IMAGE_SUFFIXES
@@ -32,7 +33,8 @@ def _media(folder: Folder, frames: bool, depth: int = MAX_DEPTH, above: tuple[Pa
             below = Folder(path)
         except InputError:
             continue
-        if path.resolve() not in above and not is_workspace(below):
+        # An export's clips and overlays would be captioned, and paid for, as new videos.
+        if path.resolve() not in above and not is_workspace(below) and not (path / EXPORT_RECEIPT).exists():
             yield from _media(below, frames, depth - 1, above)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from motionatlas_dagster.context import Run
+from motionatlas_dagster.context.prompts import built_in_prompts
 from motionatlas_dagster.engine import versions
 from motionatlas_dagster.engine.reviews.decisions import Content, Decision, Decisions, now, subject_hash
 from motionatlas_dagster.engine.tables import ENTITIES
@@ -93,8 +94,46 @@ def test_a_pilot_is_a_version_and_replacing_a_model_says_how_to_go_back(built, c
     listed = command("versions", "toys", "--json").json
     assert [(each["narratives"], each["pilot"]) for each in listed] == [(3, None), (3, None), (1, 1)]
     assert command("diff", "toys", 1, "--json").json["shared"] == 1
+    assert "Only part of toys is measured" in command("find", "moves right").err
+    assert "2 captions of toys are from before a pilot" in command("export", "--no-chat").err
     command("versions", "toys", "--forget", 2)
     assert [each["number"] for each in command("versions", "--json").json] == [1, 3]
+
+
+def test_restore_brings_back_prompts_for_its_source_alone_and_loses_none(built, command):
+    server, folder = built[1], command.home / "prompts"
+    (folder / "toys").mkdir(parents=True)
+
+    def restored(number):
+        result = command("restore", "toys", number)
+        assert "would still build" not in result.err
+        return result.err
+
+    restored(1)
+    (folder / "synthesis.j2").write_text(ours := built_in_prompts()["synthesis.j2"].read_text() + '{% include "_x" %}')
+    (folder / "_x").write_text("Be brief.")
+    assert command("run", "--json").json["usd"] > 0
+    assert command("diff", "toys", 1, "--json").json["settings"].keys() == {"synthesis.j2", "_x"}
+    command("export", "--no-chat")
+    assert "not the built-in ones: _x, synthesis.j2" in (command.home / "export/README.md").read_text()
+    (folder / "_x").write_text("Never run.")
+    assert "toys/synthesis.j2" in restored(1)
+    (folder / "toys/synthesis.j2").write_text("Nor this.")
+    restored(3)
+    calls = server.calls
+    shutil.rmtree(command.home / "replies")
+    command("run")
+    assert server.calls == calls
+    assert {path.name: path.read_text() for path in folder.glob("*") if path.is_file()} == {
+        "synthesis.j2": ours,
+        "_x": "Never run.",
+    }
+    assert sorted(path.read_text() for path in folder.glob("toys/*")) == ["Be brief.", "Nor this."]
+
+
+def test_a_card_gives_the_settings_that_made_the_captions_without_being_told_them(command):
+    assert command("export", "--no-chat", "--json").json["warnings"] == []
+    assert '"caption": {"enabled": false' in (command.home / "export/README.md").read_text()
 
 
 def test_a_forgotten_version_stays_so_and_its_number_is_never_anothers(command):

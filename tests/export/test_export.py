@@ -13,7 +13,7 @@ from motionatlas_dagster.runner.workers import Inline
 from motionatlas_dagster.store.tables import Tables
 from motionatlas_dagster.workspace import Workspace
 from tests.engine import simulated
-from tests.engine.clips import write_source
+from tests.engine.clips import add_records, write_clip, write_source
 from tests.export.conftest import build, chat
 from tests.server import Server
 
@@ -110,6 +110,28 @@ def test_an_export_replaces_only_what_an_earlier_one_wrote(command, tmp_path):
     assert "has no captions yet" in command("export", "again", code=2).err
     build(command, "again")
     assert "which the export reads" in command("export", "again", "--out", out, code=2).err
+
+
+def test_an_edited_card_outlives_the_next_export(command):
+    command("export", "--no-chat")
+    (command.home / "export/README.md").write_text("Licence: mine")
+    assert [len(command("export", "--no-chat", "--json").json["warnings"]) for _ in range(2)] == [1, 0]
+    assert [path.read_text() for path in command.home.glob("export/README-*")] == ["Licence: mine"]
+
+
+def test_a_video_with_the_longest_name_gets_its_files(command, tmp_path):
+    record, name = write_clip(tmp_path / "toys", 5), "犬" * 83 + ".mp4"
+    (tmp_path / "toys/clip5.mp4").rename(tmp_path / "toys" / name)
+    add_records(tmp_path / "toys", [record | {"video": name}])
+    build(command, "toys")
+    command("export", "toys", "--no-chat")
+    assert (command.home / "export/videos/toys" / name).is_file()
+    assert len(list(command.home.glob("export/subtitles/toys/*.vtt"))) == 3
+
+
+def test_an_export_among_bare_videos_is_not_taken_for_more_of_them(command, tmp_path):
+    command("export", "toys", "--no-chat", "--out", tmp_path / "toys/dataset")
+    assert " 2 videos" in command("add", "bare", tmp_path / "toys", "--format", "videos").out
 
 
 def test_a_rejected_video_does_not_make_a_fresh_source_out_of_date(command, tmp_path):

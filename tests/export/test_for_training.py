@@ -144,6 +144,7 @@ def test_fiftyone_gets_frames_from_one_and_boxes_as_shares(out):
     ("where", "ids"),
     [
         ("media_type = 'frame_dir'", ["blocks/toy0"]),
+        ("end_time - start_time < 1.4", ["blocks/toy0"]),
         ("source = 'toys' AND entity_id IN (SELECT entity_id FROM motion) AND video LIKE '%1.mp4'", ["toys/toy1"]),
         ("select entity_id from entities where entity_id = 'toy0'", ["blocks/toy0", "toys/toy0"]),
         ("WHERE source = 'blocks' AND caption <> '; --'; -- mine", ["blocks/toy0"]),
@@ -163,6 +164,7 @@ def test_a_bad_selection_or_share_is_refused_and_leaves_the_last_export(command)
     command("export", "--no-chat")
     for option, value, message in [
         ("--where", "colour = 1", "colour"),
+        ("--where", 'label = "dog"', "single quotes"),
         ("--where", " ", "it is empty"),
         ("--where", "false", "None meets --where"),
         ("--where", "SELECT 1", "no column entity_id"),
