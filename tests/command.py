@@ -16,6 +16,18 @@ from motionatlas_dagster.runner.workers import Inline
 
 PROGRAM = str(Path(sys.executable).with_name("motionatlas"))
 
+EVENT_LOG = "dagster._core.storage.event_log.sqlite.sqlite_event_log"
+_engines = {}
+
+
+def _one_engine(url, **options):
+    """Dagster makes an engine for every query, and so compiles each statement anew. Connections are still not kept."""
+    from sqlalchemy import create_engine
+
+    if url not in _engines:
+        _engines[url] = create_engine(url, **options)
+    return _engines[url]
+
 
 @dataclass
 class Result:
@@ -39,6 +51,7 @@ class Command:
             mock.patch.dict(os.environ, MOTIONATLAS_HOME=str(self.home)),
             mock.patch.object(sys, "argv", ["motionatlas", *map(str, arguments)]),
             mock.patch.object(run, "Processes", lambda *_: Inline()),
+            mock.patch(f"{EVENT_LOG}.create_engine", _one_engine),
             redirect_stdout(out),
             redirect_stderr(err),
         ):

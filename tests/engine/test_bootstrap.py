@@ -45,6 +45,7 @@ def test_the_two_rollouts_are_separate_samples_of_one_question(engine):
 def test_the_referee_sees_the_crop_and_nothing_of_whose_claim_is_whose(engine):
     engine.run()
     crops = [seen.images for seen in engine.asked("EventCaption")]
+    assert engine.asked("Choice")
     for seen in engine.asked("Choice"):
         assert seen.images in crops
         assert not any(word in str(seen.body).lower() for word in ("distractor", "rollout", "first caption", "claim_a"))

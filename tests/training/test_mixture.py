@@ -218,6 +218,7 @@ def test_a_black_frame_is_no_evidence():
 def test_real_clips_are_known_again_after_harsh_encoding_and_not_taken_for_each_other(shared, tmp_path):
     folders = sorted((shared / "samples" / "clips").glob("davis2016/JPEGImages/480p/*"))
     likenesses = {folder.name: next(likeness_of(folder)) for folder in folders}
+    assert len(folders) > 1
     for folder in folders:
         copy = open_clip(encode_again(open_clip(folder).read(range(5, 9)), tmp_path / "copy.mp4", (320, 180), "32"))
         probes = Likeness("", "", b"".join(thumbnail(pixels) for _, pixels in copy.read()))
