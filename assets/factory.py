@@ -162,8 +162,7 @@ def _check(spec: StageSpec, ours: Context, builds: Sequence[Built], key: str) ->
     failures = [entry for built in builds for entry in metadata.entries(ours, built, "failed", 1)]
     count = metadata.counts(builds)["failed"]
     wrong = f"{count} items failed, such as {failures[0].item}: {failures[0].reason}" if failures else ""
-    outcomes = {"complete": (not failures, wrong, {"failed": count})}
-    outcomes |= {check.__name__: check(ours) for check in (*spec.checks, *spec.warnings)}
+    outcomes = {"complete": (not failures, wrong, {"failed": count})} | spec.checked(ours)
     for name, (passed, wrong, figures) in outcomes.items():
         warns = any(check.__name__ == name for check in spec.warnings)
         yield dg.AssetCheckResult(

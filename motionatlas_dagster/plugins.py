@@ -5,7 +5,7 @@ from typing import Any
 from motionatlas_dagster import catalog
 from motionatlas_dagster.context import stage
 from motionatlas_dagster.runner.work import Rejection
-from motionatlas_dagster.sources.outside import reader
+from motionatlas_dagster.sources.plugin_readers import reader
 from motionatlas_dagster.store.table import Table
 
 __all__ = ["Rejection", "Table", "reader", "stage", "table"]

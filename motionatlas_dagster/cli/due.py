@@ -74,7 +74,7 @@ def _reuse(context: Context, spec: StageSpec, shown: str | None, report: Report)
         pending = context.pending(spec(context)) if shown else None
         if not (pending and pending.last and pending.is_current and pending.last.version == shown):
             return False
-        checks = {check.__name__: check(context) for check in (*spec.checks, *spec.warnings)}
+        checks = spec.checked(context)
     except MotionAtlasError:  # Its run meets the same, and records it.
         return False
     source = context.partition["source"]

@@ -83,6 +83,10 @@ class StageSpec:
     def parents(self) -> list[str]:
         return list(dict.fromkeys([*(table.stage for table in (*self.reads, *self.optional)), *self.loads]))
 
+    def checked(self, context: StageContext) -> dict[str, CheckResult]:
+        """Its checks and warnings, by name."""
+        return {check.__name__: check(context) for check in (*self.checks, *self.warnings)}
+
     def __call__(self, context: StageContext) -> Stage:
         (only,) = self.bind(context)
         return only

@@ -36,7 +36,7 @@ def find_video(names: Sequence[str], near: Path, scan: Scan, alone: bool, but: P
     if videos := [file for file in files if file and file != but and file.suffix.lower() in VIDEO_SUFFIXES]:
         return min(videos, key=is_mask_video)
     for folder in (place.folder(name) for name in names for place in places):
-        if folder and folder not in (near, but) and (frames := frames_in(folder)):
+        if folder and folder not in (near, but) and (frames := _frames_folder(folder)):
             return frames
     return _only_video(places, near, scan) if alone else None
 
@@ -48,7 +48,7 @@ def find_frames(stem: str, near: Path, scan: Scan) -> Path | None:
     return next((place.path for place in places if place.file(*(stem + suffix for suffix in IMAGE_SUFFIXES))), None)
 
 
-def frames_in(folder: Path) -> Path | None:
+def _frames_folder(folder: Path) -> Path | None:
     """The folder, or its usual subfolder, if that holds images."""
     inside = Folder(folder)
     below = (place for name in FRAME_FOLDERS if (place := inside.folder(name)) and Folder(place).files(IMAGE_SUFFIXES))
@@ -94,7 +94,7 @@ def _only_video(places: list[Folder], near: Path, scan: Scan) -> Path | None:
         notes.decided("annotations that name no video go with the only one beside them")
         return videos.pop()
     own = (place.path for place in places if scan.videos or (place.path != near and place.path.is_relative_to(near)))
-    return None if videos else next(filter(None, map(frames_in, own)), None)
+    return None if videos else next(filter(None, map(_frames_folder, own)), None)
 
 
 def _is_only_child(folder: Path, scan: Scan) -> bool:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from motionatlas_dagster.sources.formats import FORMATS
-from motionatlas_dagster.sources.outside import reader
+from motionatlas_dagster.sources.plugin_readers import reader
 from tests.sources.fixtures import record, save, video
 
 
