@@ -15,7 +15,7 @@ def caption(
     video: Annotated[Path, typer.Argument(help="A video file, or a folder of frames.")],
     box: Annotated[str | None, typer.Option(help="Left, top, width, height in pixels.", metavar="X,Y,W,H")] = None,
     point: Annotated[str | None, typer.Option(help="A pixel on the entity.", metavar="X,Y")] = None,
-    masks: Annotated[Path | None, typer.Option(help="A folder of numbered PNG masks, or one PNG.")] = None,
+    masks: Annotated[Path | None, options.path("A folder of numbered PNG masks, or one PNG.")] = None,
     frame: Annotated[int | None, typer.Option(help="The frame that is marked, from 0. Default: the first.")] = None,
     label: Annotated[
         str,
@@ -24,9 +24,7 @@ def caption(
     fps: Annotated[float | None, typer.Option(help="The frame rate. A folder of frames is otherwise 24.")] = None,
     start: Annotated[str | None, typer.Option(help="Where to begin, as 75 or 1:15.", metavar="TIME")] = None,
     end: Annotated[str | None, typer.Option(help="Where to stop. Default: the clip's end.", metavar="TIME")] = None,
-    preview: Annotated[
-        Path | None, typer.Option(help="Where to write the outlined .mp4. Default: the workspace.")
-    ] = None,
+    preview: Annotated[Path | None, options.path("Where to write the outlined .mp4. Default: the workspace.")] = None,
     model: options.Model = None,
     preset: options.Preset = None,
     assignments: options.Set = None,

@@ -14,7 +14,7 @@ from motionatlas_dagster.errors import InputError
 def checklist(
     sources: options.Sources = None,
     out: Annotated[
-        Path | None, typer.Option(help="Also write it to this folder, with clips, in MotionAtlas-Bench's format.")
+        Path | None, options.path("Also write it to this folder, with clips, in MotionAtlas-Bench's format.")
     ] = None,
     model: options.Model = None,
     preset: options.Preset = None,

@@ -8,7 +8,6 @@ import typer
 
 from motionatlas_dagster.cli import options
 from motionatlas_dagster.cli.console import progress_bars, say, show, show_json
-from motionatlas_dagster.core.paths import typed_path
 from motionatlas_dagster.errors import InputError
 
 LISTED = 10
@@ -18,7 +17,7 @@ def export(
     sources: Annotated[
         list[str] | None, typer.Argument(help="Default: all that have been run.", show_default=False)
     ] = None,
-    out: Annotated[Path | None, typer.Option(help="The folder to write. Default: `export` in the workspace.")] = None,
+    out: Annotated[Path | None, options.path("The folder to write. Default: `export` in the workspace.")] = None,
     videos: Annotated[
         Literal["link", "copy", "none"], typer.Option(help="How the clips get into the export. Links take no space.")
     ] = "link",
@@ -63,7 +62,7 @@ def export(
         for name in unbuilt:
             say(f"Leaving out {name}, which has not been run.", "yellow")
             names.remove(name)
-    folder = typed_path(out or workspace.home / "export").absolute()
+    folder = (out or workspace.home / "export").absolute()
     overrides = Overrides(preset, model, tuple(assignments or ()))
     wanted = Options(
         videos,

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -31,3 +31,8 @@ def html_file(out: Path) -> Path:
     if (path := typed_path(out)).is_dir() or path.suffix.lower() not in {".html", ".htm"}:
         raise InputError(f"--out {out}: name a file that ends in .html")
     return path
+
+
+def path(help: str) -> Any:
+    """An option for a file or a folder. No shell expands the ~ in --out=~/here."""
+    return typer.Option(help=help, callback=lambda given: given and typed_path(given))

@@ -11,7 +11,7 @@ from motionatlas_dagster.cli.console import show
 
 def report(
     sources: options.Sources = None,
-    out: Annotated[Path | None, typer.Option(help="The file to write. Default: report.html in the workspace.")] = None,
+    out: Annotated[Path | None, options.path("The file to write. Default: report.html in the workspace.")] = None,
     examples: Annotated[int, typer.Option(min=0, max=50, help="Clips of each source to embed.")] = 3,
 ) -> None:
     """Write one self-contained HTML file: funnel, motion scores, referee reliability, cost, leaderboard and clips."""

@@ -74,7 +74,7 @@ def diff(
     source: Source,
     first: Number = None,
     second: Number = None,
-    out: Annotated[Path | None, typer.Option(help="Also write a page with the clips, to this .html file.")] = None,
+    out: Annotated[Path | None, options.path("Also write a page with the clips, to this .html file.")] = None,
     limit: Annotated[int, typer.Option(min=0, help="The most narratives to show, picked by hash.")] = 20,
     as_json: options.Json = False,
 ) -> None:

@@ -25,6 +25,21 @@ def test_a_slip_on_the_command_line_is_named(motionatlas, arguments, cause):
     assert cause in motionatlas(*arguments, code=2).err
 
 
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("checklist", "--out"),
+        ("report", "--out"),
+        ("diff", "toys", "--out"),
+        ("score", "scenes", "--model", "narratives", "--output"),
+    ],
+)
+def test_a_tilde_after_an_equals_sign_is_the_home_folder(motionatlas, tmp_path, monkeypatch, arguments):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "taken").touch()
+    assert str(tmp_path / "taken") in motionatlas(*arguments[:-1], f"{arguments[-1]}=~/taken", code=2).err
+
+
 def test_ctrl_c_ends_the_whole_run_even_after_an_item_has_failed(motionatlas, server, tmp_path):
     motionatlas("add", "one", write_source(tmp_path / "one", [1]))
     motionatlas("add", "two", write_source(tmp_path / "two", [2]))
