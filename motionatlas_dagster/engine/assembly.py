@@ -97,7 +97,12 @@ class _Writer:
 
     def tell(self, clauses: Sequence[Words], lead: str = "") -> None:
         link = lead or ("After that" if "then " in self._last.lower() else "Then")
-        self._add(prose.sentence(self._who(), clauses, link * bool(self._last)))
+        said = self._who(), clauses, link * bool(self._last)
+        parts = tuple(
+            replace(self._cited(replace(words, text=text)), start_time=words.time)
+            for words, text in zip(clauses, prose.pieces(*said), strict=True)
+        )
+        self.told.append(replace(self._cited(prose.sentence(*said)), clauses=parts))
         self._last = self.told[-1].text
 
     def tell_events(self, events: Sequence[int], with_camera: bool) -> None:
@@ -112,7 +117,7 @@ class _Writer:
 
     def tell_camera(self, events: tuple[int, ...], phases: Sequence[Values], later: bool = False) -> None:
         for words in prose.camera(phases, Referent.named(self._brief.subject), later):
-            self._add(replace(words, events=events))
+            self.told.append(self._cited(replace(words, events=events)))
 
     def tell_seen(self, event: int, values: Values) -> None:
         for fact, text in _seen(self._brief, event, values):
@@ -136,10 +141,10 @@ class _Writer:
             else replace(Referent.named(subject), words=subject if self._brief.has_company else again(subject))
         )
 
-    def _add(self, words: Words) -> None:
+    def _cited(self, words: Words) -> Told:
         entity = self._brief.events[0].entity_id
         cited = tuple(EventSentenceRow.of_measured(entity, at, words.text, words.facts) for at in words.events)
-        self.told.append(Told(words.text, cited, assembled=True))
+        return Told(words.text, cited, assembled=True)
 
 
 def _seen(brief: Brief, event: int, values: Values) -> Iterator[tuple[EventSentenceRow, str]]:

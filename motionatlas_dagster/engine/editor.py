@@ -65,7 +65,9 @@ class Told:
     assembled: bool = False
     """It was put together from its facts by rule, and no model reworded them."""
     clauses: tuple["Told", ...] = ()
-    """Its parts, each with its own facts, where the editor gave them."""
+    """Its parts, each with its own facts, where the editor or the assembly gave them."""
+    start_time: float | None = None
+    """When what it tells begins, where that was measured."""
 
 
 class Editor(Protocol):

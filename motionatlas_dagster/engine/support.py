@@ -1,6 +1,7 @@
 """What each sentence of a narrative, and each of its clauses, rests on."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import get_args
 
 from motionatlas_dagster.engine.editor import Told
@@ -24,8 +25,9 @@ def support_rows(
     yield NarrativeSentenceRow(
         entity_id, index, event, sentence.text, _weakest(supports), tuple(sorted(positions)), events
     )
-    for number, (clause, support) in enumerate(zip(clauses, supports, strict=True)):
-        yield NarrativeClauseRow(entity_id, index, number, clause.text, support)
+    for number, (clause, support, facts) in enumerate(zip(clauses, supports, cited, strict=True)):
+        own = tuple(sorted({fact.event_index for fact in facts}))
+        yield NarrativeClauseRow(entity_id, index, number, clause.text, support, own, clause.start_time)
 
 
 def draws_on(words: str, fact: EventSentenceRow, subject: str) -> bool:
@@ -40,7 +42,9 @@ def _worded(clauses: Iterable[Told], subject: str) -> list[Told]:
     joined: list[Told] = []
     for clause in clauses:
         if joined and any(_is_idle(each, subject) for each in (joined[-1], clause)):
-            joined[-1] = Told(f"{joined[-1].text} {clause.text}", joined[-1].facts + clause.facts)
+            joined[-1] = replace(
+                joined[-1], text=f"{joined[-1].text} {clause.text}", facts=joined[-1].facts + clause.facts
+            )
         else:
             joined.append(clause)
     return joined

@@ -335,6 +335,10 @@ class NarrativeClauseRow:
     clause_index: int
     text: str
     support: Support
+    events: tuple[int, ...] = ()
+    """Those that it tells of."""
+    start_time: float | None = None
+    """When that begins, for a clause that was written by rule from measured facts."""
 
 
 @dataclass(frozen=True)

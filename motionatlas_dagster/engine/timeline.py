@@ -16,6 +16,8 @@ SENTENCE_TABLES: list[Table[Any]] = [EVENTS, NARRATIVE_SENTENCES, NARRATIVE_CLAU
 @dataclass(frozen=True)
 class Clause:
     text: str
+    start_time: float
+    end_time: float
     support: str
 
 
@@ -48,13 +50,20 @@ def facts_of(item: Item) -> list[Fact]:
 
 
 def sentences_of(item: Item) -> list[TimedSentence]:
-    """Each lasts from the first event that it tells of to the last; one on the setting, as long as the track."""
+    """A clause lasts from its measured start, or else its first event's, to the end of its last event.
+
+    What cites nothing, such as the setting, lasts as long as its sentence or the track.
+    """
     spans, sentences = _spans(item), []
     for row in item.rows(NARRATIVE_SENTENCES):
         if told := [spans[index] for index in row.events or [row.event_index] if index in spans]:
-            own = (each for each in item.rows(NARRATIVE_CLAUSES) if each.sentence_index == row.sentence_index)
-            clauses = tuple(Clause(each.text, each.support) for each in own)
-            sentences.append(TimedSentence(row.text, told[0][0], told[-1][1], row.support, clauses))
+            clauses = []
+            for each in (each for each in item.rows(NARRATIVE_CLAUSES) if each.sentence_index == row.sentence_index):
+                own = [spans[index] for index in each.events if index in spans] or told
+                start, end = max(own[0][0], each.start_time or 0.0), own[-1][1]
+                clauses.append(Clause(each.text, min(start, end), end, each.support))
+            start = min((each.start_time for each in clauses), default=told[0][0])
+            sentences.append(TimedSentence(row.text, start, told[-1][1], row.support, tuple(clauses)))
     return sentences
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from motionatlas_dagster.export.samples import Sample
-from motionatlas_dagster.export.subtitles import Cue, attributed
+from motionatlas_dagster.export.subtitles import Cue, attributed, cues_of
 from motionatlas_dagster.media.clip import Clip, Pixels
 from motionatlas_dagster.media.track import Size
 
@@ -28,7 +28,7 @@ class _Shown:
     def __init__(self, sample: Sample, number: int) -> None:
         self.sample, self.colour = sample, COLOURS[number % len(COLOURS)]
         self.name = " ".join(sample.name.split()).removeprefix("the ")[:40]
-        self._in_view = sample.track.in_view()
+        self._in_view, self._cues = sample.track.in_view(), cues_of(sample)
 
     def marked_frame(self, frame: int) -> int | None:
         """The nearest annotated frame, while it is in view."""
@@ -39,14 +39,9 @@ class _Shown:
         return min(frames[max(at - 1, 0) : at + 1], key=lambda near: abs(near - frame))
 
     def cue(self, time: float) -> Cue | None:
-        """Its sentences that hold at that time. Those on the whole track give way to those on a part of it."""
-        sample = self.sample
-        current = [each for each in sample.sentences if each.start_time <= time < each.end_time]
-        current = [x for x in current if x.end_time - x.start_time < sample.end_time - sample.start_time] or current
-        if not current:
-            return None
-        start, end = max(each.start_time for each in current), min(each.end_time for each in current)
-        return Cue(start, end, " ".join(each.text for each in current))
+        """The one on the whole track gives way to one on a part of it."""
+        current = (each for each in self._cues if each.start_time <= time < each.end_time)
+        return min(current, key=lambda each: each.end_time - each.start_time, default=None)
 
 
 def overlaid(clip: Clip, samples: Sequence[Sample]) -> Iterator[tuple[float, Pixels]]:

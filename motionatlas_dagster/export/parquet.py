@@ -17,7 +17,7 @@ _TEXT, _NUMBER, _SIZE = pa.string(), pa.float64(), pa.list_(pa.int32())
 _MASK = pa.struct([("size", _SIZE), ("counts", _TEXT)])
 _FRAME = pa.struct([("frame_idx", pa.int32()), ("mask", _MASK), ("bbox", pa.list_(_NUMBER))])
 _TIMES = {"start_time": _NUMBER, "end_time": _NUMBER}
-_CLAUSE = pa.struct({"text": _TEXT, "support": _TEXT})
+_CLAUSE = pa.struct({"text": _TEXT, "support": _TEXT, **_TIMES})
 _SENTENCE = pa.struct({"text": _TEXT, **_TIMES, "support": _TEXT, "clauses": pa.list_(_CLAUSE)})
 _FACT = pa.struct(
     {"attribute": _TEXT, "value": _TEXT, **_TIMES, "confidence": _NUMBER, "amount": _NUMBER}

@@ -1,14 +1,17 @@
 """One video's captions as WebVTT, each entity a voice."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
-from itertools import groupby
+from itertools import pairwise
 
 from motionatlas_dagster.export.samples import Sample
 
 SUBTITLES = "subtitles"
+LEAST_SECONDS = 1.5
+"""Clauses that begin closer together share a cue, so that there is time to read it."""
 
 
 @dataclass(frozen=True)
@@ -18,11 +21,39 @@ class Cue:
     text: str
 
 
-def cues_of(sample: Sample) -> Iterator[Cue]:
-    """The sentences that share a span are one cue."""
-    ordered = sorted(sample.sentences, key=lambda each: (each.start_time, each.end_time))
-    for span, sentences in groupby(ordered, lambda each: (each.start_time, each.end_time)):
-        yield Cue(*span, " ".join(word for each in sentences for word in each.text.split()))
+def cues_of(sample: Sample) -> list[Cue]:
+    """What holds for the whole track is one cue. The other clauses follow one another, each from when it begins."""
+    parts, throughout = _parts(sample)
+    runs: list[list[int]] = []
+    for number in sorted((n for n in range(len(parts)) if n not in throughout), key=lambda n: parts[n].start_time):
+        if not runs or parts[number].start_time - parts[runs[-1][0]].start_time >= LEAST_SECONDS:
+            runs.append([])
+        runs[-1].append(number)
+    by_span = defaultdict(list, {(sample.start_time, sample.end_time): throughout})
+    starts = [parts[run[0]].start_time for run in runs] + [sample.end_time]
+    for run, (start, following) in zip(runs, pairwise(starts), strict=True):
+        by_span[start, min(following, max(parts[n].end_time for n in run))] += run
+
+    def words(own: list[int]) -> Iterator[str]:
+        for number in sorted(own):
+            yield from (text := parts[number].text).split()
+            if number + 1 not in (*own, len(parts)) and not text.endswith((".", "!", "?")):
+                yield "…"
+
+    return [Cue(*span, " ".join(words(own))) for span, own in sorted(by_span.items()) if own]
+
+
+def _parts(sample: Sample) -> tuple[list[Cue], list[int]]:
+    """Each clause, never before the one that it goes on from; and the numbers of those in a whole track's sentence."""
+    parts, throughout = list[Cue](), list[int]()
+    for sentence in sample.sentences:
+        clauses, start = sentence.clauses or [sentence], sample.start_time
+        if all((each.start_time, each.end_time) == (start, sample.end_time) for each in clauses):
+            throughout += range(len(parts), len(parts) + len(clauses))
+        for each in clauses:
+            start = max(start, min(each.start_time, sample.end_time - LEAST_SECONDS))
+            parts.append(Cue(start, max(each.end_time, min(start + LEAST_SECONDS, sample.end_time)), each.text))
+    return parts, throughout
 
 
 def attributed(name: str, text: str) -> str:

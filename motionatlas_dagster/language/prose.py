@@ -11,7 +11,7 @@ from motionatlas_dagster.language.spans import Span, Words, phrase, ways
 from motionatlas_dagster.language.subject import opening
 from motionatlas_dagster.language.travel import vaguely, with_travel
 
-__all__ = ["Span", "Words", "camera", "clauses", "describe", "grouped", "sentence", "tell", "ways"]
+__all__ = ["Span", "Words", "camera", "clauses", "describe", "grouped", "pieces", "sentence", "tell", "ways"]
 
 MOST_CLAUSES, MOST_WORDS = 3, 22
 _TURNED = {"left": "pans to the left", "right": "pans to the right", "up": "tilts up", "down": "tilts down"}
@@ -84,16 +84,22 @@ def grouped(given: Sequence[Words]) -> list[Sequence[Words]]:
     return [given[start:stop] for start, stop in zip(ordered, [*ordered[1:], len(given)], strict=False)]
 
 
-def sentence(who: Referent, given: Sequence[Words], lead: str = "") -> Words:
+def pieces(who: Referent, given: Sequence[Words], lead: str = "") -> list[str]:
+    """Each clause as it stands in their sentence, with its joining word and its mark."""
     *early, last = (who.agreeing(words.text) for words in given)
     if early and not lead and len(early) == 1 and given[-1].events != given[-2].events:
-        joint = ", then"
+        comma, joint = True, "then"
     else:
-        long = early and any(mark in early[-1] + last * (len(early) > 1) for mark in (",", " and ", " while "))
-        joint = ", and" if long else " and"
-    joined = f"{', '.join(early)}{joint} {last}" if early else last
+        near = early[-1] + last * (len(early) > 1) if early else ""
+        comma, joint = any(mark in near for mark in (",", " and ", " while ")), "and"
+    said = [f"{text}," for text in early[:-1]] + [text + "," * comma for text in early[-1:]]
+    first, *rest = *said, f"{joint} {last}." if early else f"{last}."
+    return [opening(f"{lead} {who.words} {first}".lstrip()), *rest]
+
+
+def sentence(who: Referent, given: Sequence[Words], lead: str = "") -> Words:
     return Words(
-        opening(f"{lead} {who.words} {joined}.".lstrip()),
+        " ".join(pieces(who, given, lead)),
         tuple(pair for words in given for pair in words.facts),
         given[0].time,
         events=tuple(sorted({event for words in given for event in words.events})),

@@ -2,6 +2,8 @@
 
 import json
 import random
+from itertools import pairwise
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -12,9 +14,10 @@ from motionatlas_dagster.bench.grounding import frames_of
 from motionatlas_dagster.config.scoring import View
 from motionatlas_dagster.engine.reviews.decisions import Content, Decision, Decisions, now, subject_hash
 from motionatlas_dagster.engine.tables import ENTITIES
+from motionatlas_dagster.engine.timeline import Clause, TimedSentence
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.export.options import Options
-from motionatlas_dagster.export.subtitles import attributed
+from motionatlas_dagster.export.subtitles import attributed, cues_of
 from motionatlas_dagster.media.reader import open_clip
 from motionatlas_dagster.media.track import Region, Track
 from motionatlas_dagster.media.writer import write_video
@@ -79,6 +82,40 @@ def test_a_clip_of_variable_rate_lasts_to_its_last_picture(tmp_path):
 def test_a_cue_names_its_entity_once():
     assert attributed("the red car", "The red car stops.") == "The red car stops."
     assert attributed("the red car", "The red cart stops.") == "the red car: The red cart stops."
+
+
+def test_a_clause_is_timed_and_subtitled_from_when_it_happens(tmp_path):
+    """It rests for 3 s and then goes right, all in one event."""
+    record = write_clip(tmp_path, 0, frames=56, step=0)
+    for frame in record["annotation"]["frames"][24:]:
+        frame["bbox"][0::2] = (x + 3 * (frame["frame_idx"] - 24) for x in frame["bbox"][0::2])
+    add_records(tmp_path, [record])
+    command = Command(tmp_path / "home")
+    command.configure("caption.enabled = false\nfilter.threshold = 0\nevents.max_events = 1")
+    Workspace(command.home).add_source("toys", SourceSettings(path=str(tmp_path / "records.jsonl")))
+    build(command, "toys")
+    command("export", "--no-chat")
+    (row,) = pl.read_parquet(command.home / "export/*.parquet").to_dicts()
+    (clause,) = (each for sentence in row["sentences"] for each in sentence["clauses"] if "sets off" in each["text"])
+    assert (clause["start_time"], clause["end_time"]) == (pytest.approx(3, abs=0.3), 7)
+    cues = (command.home / "export/subtitles/toys/clip0.mp4.vtt").read_text().split("\n\n")
+    assert [cue[:12] for cue in cues if "sets off" in cue] == [f"00:00:{clause['start_time']:06.3f}"]
+
+
+def test_cues_say_each_clause_once_and_one_after_another():
+    rng = random.Random(0)
+    for _ in range(300):
+        times = [0, 0, 10, 10, *(rng.uniform(0, 10) for _ in range(3))]
+        words, sentences = (f"w{number}" for number in range(99)), []
+        for _ in range(rng.randint(1, 5)):
+            own = [Clause(next(words), *sorted(rng.sample(times, 2)), "") for _ in range(rng.randint(1, 3))]
+            sentences.append(TimedSentence("", 0, 10, "", tuple(own)))
+        cues = cues_of(SimpleNamespace(start_time=0, end_time=10, sentences=sentences))
+        said = [word for cue in cues for word in cue.text.split() if word != "…"]
+        assert sorted(said) == sorted(each.text for sentence in sentences for each in sentence.clauses)
+        assert all(0 <= cue.start_time <= cue.end_time - 1.49 and cue.end_time <= 10 for cue in cues)
+        partial = [cue for cue in cues if cue.end_time - cue.start_time < 10]
+        assert all(a.end_time <= b.start_time for a, b in pairwise(partial))
 
 
 def test_an_edit_is_a_persons_even_when_the_words_beneath_it_have_changed(command):
