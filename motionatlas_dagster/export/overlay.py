@@ -1,7 +1,7 @@
 """A video to watch: each entity in its own colour, with its name, and under the picture its current sentence."""
 
 import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -56,11 +56,10 @@ def overlaid(clip: Clip, samples: Sequence[Sample]) -> Iterator[tuple[float, Pix
         time, wide = clip.time_at(frame), max(width, LEAST_WIDTH)
         canvas = np.zeros((height + 2 * MARGIN + room * LINES_EACH * LINE, wide, 3), np.uint8)
         left = (wide - width) // 2
-        picture, sizes = np.array(pixels), {}
-        for each in shown:
-            if (marked := each.marked_frame(frame)) is not None:
-                _mark(picture, each, marked, (width, height))
-                sizes[each] = each.sample.track.regions[marked].area
+        picture = np.array(pixels)
+        marked = {each: near for each in shown if (near := each.marked_frame(frame)) is not None}
+        _mark(picture, marked, (width, height))
+        sizes = {each: each.sample.track.regions[near].area for each, near in marked.items()}
         canvas[:height, left : left + width] = picture
         cues = {each: cue for each in shown if (cue := each.cue(time))}
         told = set(sorted(cues, key=lambda each: -sizes.get(each, 0))[:room])
@@ -72,22 +71,26 @@ def overlaid(clip: Clip, samples: Sequence[Sample]) -> Iterator[tuple[float, Pix
         yield time, canvas
 
 
-def _mark(picture: Pixels, each: _Shown, frame: int, size: Size) -> None:
-    mask = each.sample.track.mask(frame, size)
-    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    cv2.drawContours(picture, contours, -1, each.colour, 2, cv2.LINE_AA)
-    left, top, right, _ = each.sample.track.box(frame, size)
-    tag = _tag(each.name, each.colour)
-    _paste(
-        picture,
-        tag,
-        min(round((left + right - tag.shape[1]) / 2), size[0] - tag.shape[1]),
-        round(top) - tag.shape[0] - 2,
-    )
+def _mark(picture: Pixels, marked: Mapping[_Shown, int], size: Size) -> None:
+    for each, frame in marked.items():
+        mask = each.sample.track.mask(frame, size)
+        contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.drawContours(picture, contours, -1, each.colour, 2, cv2.LINE_AA)
+    taken = np.zeros(picture.shape[:2], bool)
+    for each, frame in marked.items():
+        left, top, right, _ = each.sample.track.box(frame, size)
+        tag = _tag(each.name, each.colour)
+        tall, wide = tag.shape[:2]
+        x, y = max(0, min(round((left + right - wide) / 2), size[0] - wide)), max(0, round(top) - tall - 2)
+        # The nearest free place above it, or else below, so that no name hides another.
+        places = (*range(y, -1, -2), *range(y, size[1] - tall, 2))
+        y = next((at for at in places if not taken[at : at + tall, x : x + wide].any()), y)
+        taken[y : y + tall, x : x + wide] = True
+        _paste(picture, tag, x, y)
 
 
 def _paste(onto: Pixels, patch: Pixels, x: int, y: int) -> None:
-    place = onto[max(y, 0) :, max(x, 0) :][: patch.shape[0], : patch.shape[1]]
+    place = onto[y:, x:][: patch.shape[0], : patch.shape[1]]
     place[:] = patch[: place.shape[0], : place.shape[1]]
 
 

@@ -17,6 +17,7 @@ from motionatlas_dagster.engine.tables import ENTITIES
 from motionatlas_dagster.engine.timeline import Clause, TimedSentence
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.export.options import Options
+from motionatlas_dagster.export.overlay import _mark, _Shown
 from motionatlas_dagster.export.subtitles import attributed, cues_of
 from motionatlas_dagster.media.reader import open_clip
 from motionatlas_dagster.media.track import Region, Track
@@ -167,6 +168,16 @@ def test_the_overlay_outlines_the_entity_and_writes_under_the_picture_in_its_col
     coloured = abs(frames[0] - (255, 214, 10)).sum(axis=2) < 90
     assert len(frames) == 16 and coloured[576:].sum() > 100
     assert coloured[220:350, 358:362].any(axis=1).mean() > 0.9
+
+
+@pytest.mark.parametrize("top", [0, 100])
+def test_no_name_in_an_overlay_hides_another(top):
+    track = Track((300, 200), {0: Region((140, top, 160, top + 5), 100)}, frozenset())
+    shown = [
+        _Shown(SimpleNamespace(name="x" * 30, track=track, sentences=[], start_time=0, end_time=1), n) for n in range(3)
+    ]
+    _mark(picture := np.zeros((200, 300, 3), np.uint8), dict.fromkeys(shown, 0), (300, 200))
+    assert [(picture[:, 40:130] == each.colour).all(axis=2).any(axis=1).sum() for each in shown] == [18] * 3
 
 
 def test_fiftyone_gets_frames_from_one_and_boxes_as_shares(out):
