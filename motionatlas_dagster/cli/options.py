@@ -28,9 +28,9 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 def html_file(out: Path) -> Path:
     """A page's --out. Any other file may be one of the user's, which it would replace."""
-    if (path := typed_path(out)).is_dir() or path.suffix.lower() not in {".html", ".htm"}:
+    if out.is_dir() or out.suffix.lower() not in {".html", ".htm"}:
         raise InputError(f"--out {out}: name a file that ends in .html")
-    return path
+    return out
 
 
 def path(help: str) -> Any:
