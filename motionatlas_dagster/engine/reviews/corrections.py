@@ -8,10 +8,11 @@ from datetime import datetime
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from motionatlas_dagster.core.hashing import digest
 from motionatlas_dagster.engine.reviews.decisions import now
+from motionatlas_dagster.engine.reviews.log import append_record, read_records
 from motionatlas_dagster.engine.tables import EntityRow
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.media.render import evenly_spaced
@@ -88,14 +89,12 @@ class Corrections:
     source: str
 
     def record(self, correction: Correction) -> None:
-        data, folder = correction.model_dump_json(indent=2), self._folder(correction.video)
-        number = max((int(key.rpartition("/")[2][:6]) for key in self._keys(folder)), default=0) + 1
-        self.store.write(f"{folder}/{number:06}-{digest(data)[:12]}.json", data.encode())
+        append_record(self.store, self._folder(correction.video), correction)
 
     def standing(self, video: str | None = None) -> dict[str, list[Correction]]:
         """By video, in the order in which they were made."""
         found: dict[str, list[Correction]] = defaultdict(list)
-        for each in map(self._read, self._keys(self._folder(video))):
+        for each in read_records(self.store, self._folder(video), Correction, "a correction of a track"):
             own = found[each.video]
             if each.action != "withdraw":
                 own.append(each)
@@ -106,17 +105,6 @@ class Corrections:
     def _folder(self, video: str | None) -> str:
         """No source's name begins with an underscore."""
         return f"reviews/_tracks/{self.source}" + ("" if video is None else f"/{digest(video)}")
-
-    def _keys(self, folder: str) -> list[str]:
-        return sorted(
-            k for k in self.store.keys(folder) if k.endswith(".json") and k.rpartition("/")[2][:6].isdecimal()
-        )
-
-    def _read(self, key: str) -> Correction:
-        try:
-            return Correction.model_validate_json(self.store.read(key).decode("utf-8-sig"))
-        except (ValidationError, UnicodeDecodeError):
-            raise InputError(f"{self.store.uri(key)}: not a correction of a track. Restore or delete it") from None
 
 
 def corrected(

@@ -2,17 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from motionatlas_dagster.core.hashing import digest
+from motionatlas_dagster.engine.reviews.log import append_record, read_records
 from motionatlas_dagster.engine.reviews.tables import NARRATIVE_SUBJECTS, REVIEWS, Action, Kind, Status, SubjectRow
 from motionatlas_dagster.engine.tables import ENTITIES, EntityRow
-from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.store.blobs import Store
 from motionatlas_dagster.store.table import Item
 
@@ -114,17 +113,13 @@ class Decisions:
     source: str
 
     def record(self, decision: Decision) -> None:
-        folder = self._folder(decision.entity_id)
-        # A count orders decisions even where clocks disagree; the hash keeps two made at once apart.
-        number = max((int(key.rpartition("/")[2][:6]) for key in self._keys(folder)), default=0) + 1
-        data = decision.model_dump_json(indent=2)
-        self.store.write(f"{folder}/{number:06}-{digest(data)[:12]}.json", data.encode())
+        append_record(self.store, self._folder(decision.entity_id), decision)
 
     def history(self, entity_id: str | None = None) -> dict[tuple[str, Kind, str], list[Decision]]:
         """Every decision, oldest first, by entity, kind and subject: of one entity, or of all."""
         folder = f"reviews/{self.source}" if entity_id is None else self._folder(entity_id)
         made = defaultdict(list)
-        for decision in map(self._read, sorted(self._keys(folder))):
+        for decision in read_records(self.store, folder, Decision, "a review decision"):
             made[decision.entity_id, decision.kind, decision.subject_id].append(decision)
         return dict(sorted(made.items()))
 
@@ -134,18 +129,6 @@ class Decisions:
 
     def _folder(self, entity_id: str) -> str:
         return f"reviews/{self.source}/{digest(entity_id)}"
-
-    def _keys(self, folder: str) -> Iterator[str]:
-        return (
-            key for key in self.store.keys(folder) if key.endswith(".json") and key.rpartition("/")[2][:6].isdecimal()
-        )
-
-    def _read(self, key: str) -> Decision:
-        try:
-            return Decision.model_validate_json(self.store.read(key).decode("utf-8-sig"))
-        except (ValidationError, UnicodeDecodeError) as error:
-            cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else "not UTF-8 text"
-            raise InputError(f"{self.store.uri(key)}: not a review decision ({cause}). Restore or delete it") from None
 
 
 def now() -> datetime:
