@@ -12,8 +12,9 @@ from motionatlas_dagster.config.recipe import DataSet, Recipe
 from motionatlas_dagster.context import StageContext, Work, stage
 from motionatlas_dagster.core.hashing import digest
 from motionatlas_dagster.core.paths import typed_path
+from motionatlas_dagster.engine.cast.captions import objections
 from motionatlas_dagster.engine.cast.tables import GROUP_NARRATIVES, GROUP_SUBJECTS
-from motionatlas_dagster.engine.reviews.tables import NARRATIVE_SUBJECTS
+from motionatlas_dagster.engine.reviews.tables import NARRATIVE_SUBJECTS, REVIEWS
 from motionatlas_dagster.engine.tables import CAPTION_DATASET, ENTITIES, TRACKS
 from motionatlas_dagster.errors import InputError, RunStopped
 from motionatlas_dagster.runner.work import Unit
@@ -72,7 +73,7 @@ recipe_stage = partial(stage, settings=["recipes", "score"], workspace=True, par
 
 @recipe_stage(
     reads=[CAPTION_DATASET, NARRATIVE_SUBJECTS, ENTITIES, TRACKS],
-    optional=[GROUP_NARRATIVES, GROUP_SUBJECTS],
+    optional=[GROUP_NARRATIVES, GROUP_SUBJECTS, REVIEWS],
     writes=[EXAMPLES, LIKENESSES],
     scope="video",
     decodes_video=True,
@@ -174,8 +175,8 @@ def _item_of(row: ExampleRow | Likeness) -> str:
 def _group_units(context: StageContext, data: _DataSet) -> list[Unit]:
     """One for each video that has groups."""
     stamps: dict[str, list[object]] = {}
-    for item in context.tables.items([GROUP_NARRATIVES, GROUP_SUBJECTS, ENTITIES], data.partition):
-        rows = (*item.rows(GROUP_NARRATIVES), *item.rows(GROUP_SUBJECTS), *item.rows(ENTITIES))
+    for item in context.tables.items([GROUP_NARRATIVES, GROUP_SUBJECTS, ENTITIES, REVIEWS], data.partition):
+        rows = (*item.rows(GROUP_NARRATIVES), *item.rows(GROUP_SUBJECTS), *item.rows(ENTITIES), *objections(item))
         stamps.setdefault(item.video, []).extend(map(values_of, rows))
     videos = {row.video for row in context.tables.rows(GROUP_NARRATIVES, data.partition)}
     return [Unit(video, video, digest(stamps[video]), video) for video in sorted(videos) if data.renderer.takes(video)]
