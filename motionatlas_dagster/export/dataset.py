@@ -18,6 +18,7 @@ from motionatlas_dagster.bench.checklist import Benchmark
 from motionatlas_dagster.bench.released import write_released
 from motionatlas_dagster.context import Context, Run
 from motionatlas_dagster.core.hashing import digest
+from motionatlas_dagster.engine.reviews.waiting import decisions_waiting
 from motionatlas_dagster.errors import InputError, MotionAtlasError
 from motionatlas_dagster.export.card import card
 from motionatlas_dagster.export.chat import chat_file, write_dataset_info
@@ -69,6 +70,10 @@ def export(run: Run, names: Sequence[str], out: Path, options: Options) -> Expor
             if kept := write_card(text, folder):
                 result.warnings.append(f"the card is written anew. Any edits of yours are in {kept}")
     result.warnings += [warning for source in made for warning in _warnings(source)]
+    for name, context in zip(names, contexts, strict=True):
+        if waiting := decisions_waiting(context.tables, name):
+            mend = f"Apply them, and export again: motionatlas run {name}"
+            result.warnings.append(f"{name}: this export leaves out {waiting:,} of the review's decisions. {mend}")
     if empty := [
         name for name, share in zip(SPLITS, options.shares or (), strict=False) if share and name not in result.splits
     ]:

@@ -48,6 +48,8 @@ class Correction(BaseModel):
     """For a cut: the first frame of the second piece."""
     decided_at: datetime
     reviewer: str = ""
+    captioned: bool = True
+    """The entity had a narrative, which the random sample then counts as bad."""
 
     @model_validator(mode="after")
     def _frame_fits(self) -> Self:
@@ -65,10 +67,16 @@ class Correction(BaseModel):
         named = {"video": entity.video, "entity_id": entity.entity_id, "media_hash": entity.media_hash}
         return cls(**named, boxes=boxes, action=action, frame=frame, decided_at=now())
 
-    def made(self, entity_id: str) -> bool:
-        """Whether that is one of the two pieces of this cut."""
+    @property
+    def pieces(self) -> set[str]:
+        """The ids of the two entities that a cut makes."""
         whole = re.sub(r"@[0-9]+$", "", self.entity_id)
-        return self.frame is not None and entity_id in (f"{whole}@{min(self.boxes)}", f"{whole}@{self.frame}")
+        return set() if self.frame is None else {f"{whole}@{min(self.boxes)}", f"{whole}@{self.frame}"}
+
+    def is_of(self, entity: EntityRow) -> bool:
+        """It is still the very entity that was corrected, so no run has applied this."""
+        own = self.entity_id, self.media_hash, min(self.boxes), max(self.boxes) + 1
+        return own == (entity.entity_id, entity.media_hash, entity.start_frame, entity.end_frame)
 
     def fit(self, track: Track) -> float:
         """How closely the track lies where the corrected one lay; 0 where it is another."""

@@ -87,6 +87,11 @@ class Decision(BaseModel):
     decided_at: datetime
     reviewer: str = Field("", max_length=100, pattern=r"^[^\x00-\x1f]*$")
 
+    @property
+    def edited(self) -> tuple[str | None, tuple[str, ...] | None, int | None]:
+        """The edit's text, options and key, as the `reviews` table holds them."""
+        return (self.edit.text, self.edit.options, self.edit.answer_index) if self.edit else (None, None, None)
+
     @model_validator(mode="after")
     def _edit_fits(self) -> Self:
         if (self.action == "edit") != (self.edit is not None):

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import astuple
 
 from motionatlas_dagster.context import StageContext, Work, stage
 from motionatlas_dagster.core.hashing import digest
@@ -34,7 +33,6 @@ def reviews(context: StageContext) -> Work:
 
 def _row(made: Decision, entity: EntityRow | None) -> ReviewRow:
     assert made.action != "withdraw"
-    text, options, answer = astuple(made.edit) if made.edit else (None, None, None)
     same = entity is not None and subject_hash(entity, made.seen) == made.subject_hash
     return ReviewRow(
         made.entity_id,
@@ -43,9 +41,7 @@ def _row(made: Decision, entity: EntityRow | None) -> ReviewRow:
         made.subject_hash,
         made.action,
         made.seen.text,
-        text,
-        options,
-        answer,
+        *made.edited,
         same,
         made.reviewer,
     )
