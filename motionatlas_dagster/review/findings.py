@@ -5,17 +5,18 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import duckdb
 import polars as pl
 from scipy.stats import binomtest
 
 from motionatlas_dagster.bench.build.pipeline import PIPELINE as CHECKLIST
+from motionatlas_dagster.bench.build.tables import MCQ_CHECKLISTS
 from motionatlas_dagster.bench.tables import BENCHMARK_SCORES, PREDICTIONS, Score
 from motionatlas_dagster.config.engine import FilterSettings
 from motionatlas_dagster.core.hashing import digest
 from motionatlas_dagster.engine.finding.stages import FINDING
 from motionatlas_dagster.engine.pipeline import PIPELINE
-from motionatlas_dagster.engine.reviews.decisions import Decisions
-from motionatlas_dagster.engine.reviews.tables import REVIEWS
+from motionatlas_dagster.engine.reviews.waiting import decisions_waiting
 from motionatlas_dagster.engine.tables import (
     CAPTION_DATASET,
     FILTERED_CLIPS,
@@ -27,9 +28,12 @@ from motionatlas_dagster.motion.settings import DEFAULT_THRESHOLDS
 from motionatlas_dagster.review.snapshot import Snapshot
 from motionatlas_dagster.store.manifest import CALLS, stages_behind
 from motionatlas_dagster.store.tables import Tables
+from motionatlas_dagster.warehouse.sql_models import sql_models
 
 STEPS = ("entities", "motion", "filtered_clips", "events", "rollouts", "verdicts", "narratives", "caption_dataset")
 """The funnel shows these, and any other stage that lost an entity."""
+_USUAL = ("", "default", "ready", "0", "stored")
+"""A score's variant, grounding, frames or roles that say nothing."""
 
 
 @dataclass(frozen=True)
@@ -89,11 +93,14 @@ class Board:
     """What they all share. The name of each score says what sets it apart, such as its frames."""
     metric: str
     scores: list[tuple[str, Score]]
+    questions_now: int | None
+    """How many the checklist of that name has, where it is not the number that these were scored on."""
 
 
 def without_places(text: str) -> str:
     """A report gets passed around, and neither a private server's address nor a machine's folders should go with it."""
-    return re.sub(r"(?<![\w./])/(?:[^/:\n]+/)+", "", re.sub(r"@?https?://[^\s,]*[^\s,:]", "", text))
+    text = re.sub(r"@?https?://[^\s,]*[^\s,:]", "", text)
+    return re.sub(r"(?:s3:/|(?<![\w./]))/(?:[^/:\n]+/)+", "", text)
 
 
 def funnel(snapshot: Snapshot) -> list[Step]:
@@ -113,15 +120,26 @@ def lost_videos(snapshot: Snapshot) -> list[Step]:
 
 
 def _losses(snapshot: Snapshot, stage: str) -> list[Loss]:
-    counts, examples = Counter[tuple[str, str]](), dict[tuple[str, str], str]()
-    for status in ("rejected", "failed"):
-        for entry in snapshot.tables.entries(stage, {"source": snapshot.source}, status):
-            reason = without_places(entry.reason)
-            # As stg_drops has it: without its file, figures and detail, so that like ones group.
-            plain = re.sub(r"^[^:]*[/\\.][^:]*: ((line|row|frame) [^:]*: )*", "", entry.reason).partition(": ")[0]
-            counts[kind := (status, re.sub(r"\d+(\.\d+)?", "N", without_places(plain)))] += 1
-            examples.setdefault(kind, f"{without_places(entry.item)}: {reason}")
-    return [Loss(*kind, count, examples[kind]) for kind, count in counts.most_common()]
+    """By the causes that the audit model `stg_drops` gives, here of failures too."""
+    lost = [
+        (snapshot.source, stage, without_places(entry.item), entry.reason, status)
+        for status in ("rejected", "failed")
+        for entry in snapshot.tables.entries(stage, {"source": snapshot.source}, status)
+    ]
+    if not lost:
+        return []
+    frame = pl.DataFrame(lost, ["source", "stage", "item", "reason", "status"], orient="row")
+    drops = next(model.sql for model in sql_models() if model.name == "stg_drops")
+    losses = []
+    with duckdb.connect() as database:
+        for (status,), rows in frame.group_by("status"):
+            database.register("rejections", rows.to_arrow())
+            causes = database.sql(f"SELECT cause, count(*), min(item), arg_min(reason, item) FROM ({drops}) GROUP BY 1")
+            losses += [
+                Loss(str(status), without_places(cause), count, f"{item}: {without_places(reason)}")
+                for cause, count, item, reason in causes.fetchall()
+            ]
+    return sorted(losses, key=lambda loss: (-loss.count, loss.cause, loss.status))
 
 
 def out_of_date(snapshot: Snapshot) -> list[str]:
@@ -129,13 +147,7 @@ def out_of_date(snapshot: Snapshot) -> list[str]:
     name, notes = snapshot.source, []
     stages = [*FINDING, *PIPELINE, *CHECKLIST]
     behind = stages_behind(manifest for stage in stages if (manifest := snapshot.manifest(stage)))
-    columns = ["entity_id", "kind", "subject_id", "subject_hash", "action", "text"]
-    applied = {tuple(row[:3]): row[3:] for row in snapshot.columns(REVIEWS, columns).iter_rows()}
-    made = {
-        (each.entity_id, each.kind, each.subject_id): (each.subject_hash, each.action, each.edit and each.edit.text)
-        for each in Decisions(snapshot.tables.store, name).current()
-    }
-    if waiting := sum(applied.get(subject) != made.get(subject) for subject in {*applied, *made}):
+    if waiting := decisions_waiting(snapshot.tables, name):
         notes.append(f"The review counts leave out {waiting:,} decided since the last run: motionatlas run {name}")
     if lagging := [stage for stage in (*FINDING, *PIPELINE) if stage in behind]:
         notes.append(f"The input of {', '.join(lagging)} has changed since: motionatlas run {name}")
@@ -215,19 +227,22 @@ def leaderboards(tables: Tables) -> list[Board]:
             if score.scope == "overall":
                 marked = digest(score.marking or score.terms, score.total, labels["judge"], labels["roles"])
                 groups[labels["benchmark"], marked, "accuracy" if score.f1 is None else "f1"].append((labels, score))
-    return [_board(benchmark, metric, scores) for (benchmark, _, metric), scores in groups.items()]
+    return [_board(tables, benchmark, metric, scores) for (benchmark, _, metric), scores in groups.items()]
 
 
-def _board(benchmark: str, metric: str, scores: Sequence[tuple[dict[str, str], Score]]) -> Board:
+def _board(tables: Tables, benchmark: str, metric: str, scores: Sequence[tuple[dict[str, str], Score]]) -> Board:
     names = [name for name in scores[0][0] if name not in ("benchmark", "checkpoint")]
     shared = {name: scores[0][0][name] for name in names if len({labels[name] for labels, _ in scores}) == 1}
     named = []
     for labels, score in scores:
-        own = [name for name in names if name not in shared and labels[name] not in ("default", "ready", "0")]
+        own = [name for name in names if name not in shared and labels[name] not in _USUAL]
         view = ", ".join(f"{labels[name]} frames" if name == "frames" else labels[name] for name in own)
         named.append((labels["checkpoint"] + (f" ({view})" if view else ""), score))
     named.sort(key=lambda pair: (not pair[1].complete, -(getattr(pair[1], metric) or 0), pair[0]))
-    return Board(benchmark, shared, metric, named)
+    checklist = tables.manifest(MCQ_CHECKLISTS.stage, {"source": benchmark})
+    now = checklist.total("rows")[MCQ_CHECKLISTS.name] if checklist else None
+    conditions = {name: value for name, value in shared.items() if value not in _USUAL}
+    return Board(benchmark, conditions, metric, named, None if now == named[0][1].total else now)
 
 
 def _against_defaults(tables: Tables, partition: Mapping[str, str]) -> str:

@@ -7,7 +7,10 @@ from playwright.sync_api import expect
 from motionatlas_dagster.bench.tables import BENCHMARK_SCORES, Score
 from motionatlas_dagster.config.engine import FilterSettings
 from motionatlas_dagster.context import Run
+from motionatlas_dagster.engine.tables import ROLLOUTS
+from motionatlas_dagster.errors import CallFailed
 from motionatlas_dagster.review import findings
+from motionatlas_dagster.review.report import report_html
 from motionatlas_dagster.review.snapshot import Snapshot
 from motionatlas_dagster.runner.work import Stage, Unit
 from motionatlas_dagster.store.tables import Tables
@@ -95,11 +98,15 @@ def test_a_report_needs_something_to_show_and_a_file_to_go_to(home, tmp_path):
     assert "ends in .html" in home.command("report", "--out", home.workspace.settings_file, code=2).err
 
 
-def test_scores_on_the_same_questions_and_judge_share_a_board_whatever_they_were_shown(home):
+def test_scores_on_the_same_questions_and_judge_share_a_board_whatever_they_were_shown(home, client):
     home.command("score", "toys", "--model", "narratives")
     home.command("score", "toys", "--model", home.server.model("openai"), "--set", "score.frames=2")
     (board,) = findings.leaderboards(Tables(home.workspace.store))
     assert sorted(name for name, _ in board.scores) == ["narratives", "openai-simulated (first_mask, 2 frames)"]
+    assert (board.conditions.keys(), board.questions_now) == ({"judge"}, None)
+    client.decide("toy0", client.subjects("toy0", "question")[0], "reject")
+    home.build()
+    assert f"the checklist now has {board.scores[0][1].total - 1} questions" in report_html(home.workspace, ["toys"], 0)
 
 
 def test_losses_are_counted_by_reason(home):
@@ -109,6 +116,25 @@ def test_losses_are_counted_by_reason(home):
     assert [(loss.cause, loss.count) for loss in losses["filtered_clips"]] == [("too little motion", 3)]
     (unread,) = losses["entities"]
     assert "clip0.mp4" in unread.example and "/" not in unread.example
+
+
+def test_failures_are_counted_by_what_went_wrong_and_not_by_the_model(home):
+    def failing(unit):
+        raise CallFailed(unit)
+
+    reasons = [
+        f"openai:gpt-4.1@http://127.0.0.1:9/v1: {why}" for why in ("timed out after 3.5 s", "the model refused: no")
+    ]
+    reasons += ["local:/srv/models/small: timed out after 60 s", "s3://private/clips/a.mp4: has gone"]
+    units = [Unit(f"toy{number}", "video", "", reason) for number, reason in enumerate(reasons)]
+    with Run(home.workspace) as run:
+        run.context({"source": "toys"}).build(Stage("rollouts", [ROLLOUTS], failing, {}, units=lambda: units))
+    (step,) = (x for x in findings.funnel(Snapshot(Tables(home.workspace.store), "toys")) if x.stage == "rollouts")
+    assert [(loss.cause, loss.count, loss.example) for loss in step.losses] == [
+        ("timed out after N s", 2, "toy0: openai:gpt-4.1: timed out after 3.5 s"),
+        ("has gone", 1, "toy3: a.mp4: has gone"),
+        ("the model refused", 1, "toy1: openai:gpt-4.1: the model refused: no"),
+    ]
 
 
 def test_it_says_when_review_counts_or_the_checklist_are_out_of_date(home, client):
