@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from motionatlas_dagster.engine.tables import EntityRow
 from motionatlas_dagster.media.render import Shot, evenly_spaced, render
 from motionatlas_dagster.media.track import Track
@@ -21,6 +23,8 @@ class Reel:
     jpegs: list[bytes]
     thinned: bool
     """Frames were left out to stay within the limit."""
+    boxes: list[list[float] | None]
+    """For a frame between two annotated ones: about where the entity is, in shares of the picture."""
     skeletons: Sequence[Sequence[Line]] = ()
 
 
@@ -35,4 +39,12 @@ def reel(source: Source, entity: EntityRow, track: Track, span: tuple[int, int],
         marked = [annotated[index] for index in evenly_spaced(len(annotated), most // 2)]
         frames = sorted({*marked, *(playable[index] for index in evenly_spaced(len(playable), most - len(marked)))})
     (jpegs,) = render(clip, [Shot(frames, track, track.regions.keys(), max_pixels=max_pixels)])
-    return Reel(frames, [clip.time_at(frame) for frame in (*frames, end)], jpegs, len(frames) < len(playable))
+    times = [clip.time_at(frame) for frame in (*frames, end)]
+    return Reel(frames, times, jpegs, len(frames) < len(playable), _boxes_between(track, frames))
+
+
+def _boxes_between(track: Track, frames: Sequence[int]) -> list[list[float] | None]:
+    known = np.array([track.box(frame, (1, 1)) for frame in track.frames])
+    boxes = np.column_stack([np.interp(frames, track.frames, edge) for edge in known.T]).round(4).tolist()
+    unmarked = set((np.flatnonzero(track.in_view()) + track.span[0]).tolist()) - track.regions.keys()
+    return [box if frame in unmarked else None for frame, box in zip(frames, boxes, strict=True)]

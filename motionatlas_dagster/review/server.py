@@ -58,6 +58,7 @@ class TrackChoice(BaseModel):
     track_hash: str = ""
     action: TrackAction
     frame: int | None = None
+    corrections_hash: str | None = None
     reviewer: str = ""
 
 
@@ -96,7 +97,7 @@ def review_app(service: ReviewService) -> FastAPI:
         reel = service.clip(source, entity_id, event)
         pictures = [base64.b64encode(jpeg).decode() for jpeg in reel.jpegs]
         timing = {"frames": reel.frames, "times": reel.times, "thinned": reel.thinned}
-        return JSONResponse(timing | {"pictures": pictures, "skeletons": reel.skeletons})
+        return JSONResponse(timing | {"pictures": pictures, "skeletons": reel.skeletons, "boxes": reel.boxes})
 
     @app.get("/api/crop")
     def crop(source: str, entity_id: str, event: int) -> Response:
@@ -113,7 +114,7 @@ def review_app(service: ReviewService) -> FastAPI:
 
     @app.post("/api/tracks", response_model=None)
     def correct(c: TrackChoice) -> dict[str, Any]:
-        return service.correct(c.source, c.entity_id, c.track_hash, c.action, c.frame, c.reviewer)
+        return service.correct(c.source, c.entity_id, c.track_hash, c.action, c.frame, c.reviewer, c.corrections_hash)
 
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     return app

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from motionatlas_dagster.engine.reviews.decisions import STATUS_OF, Content, Decision, subject_hash
-from motionatlas_dagster.engine.reviews.tables import FACT_SUBJECTS, QUESTION_SUBJECTS, Kind, Status
+from motionatlas_dagster.engine.reviews.tables import FACT_SUBJECTS, NARRATIVE_SUBJECTS, QUESTION_SUBJECTS, Kind, Status
 from motionatlas_dagster.engine.tables import ENTITIES, NARRATIVES
 from motionatlas_dagster.review.snapshot import Snapshot
 
@@ -51,8 +51,14 @@ def subjects_of(
     for narrative in snapshot.rows(NARRATIVES, video, entities):
         name, content = narrative.entity_id, Content(narrative.text)
         add(name, "narrative", name, subject_hash(entities[name], content), content, None, "")
-    for table in (FACT_SUBJECTS, QUESTION_SUBJECTS):
-        for row in snapshot.rows(table, video, entities):
+    # Until its successor exists, the last caption is still released, and so still to be decided on.
+    held = entities.keys() - found.keys()
+    for table, names in (
+        (NARRATIVE_SUBJECTS, held),
+        (FACT_SUBJECTS, set(entities)),
+        (QUESTION_SUBJECTS, set(entities)),
+    ):
+        for row in snapshot.rows(table, video, names) if names else ():
             content = Content(row.text, row.options, row.answer_index)
             add(row.entity_id, row.kind, row.subject_id, row.subject_hash, content, row.event_index, row.note)
     for left in waiting.values():

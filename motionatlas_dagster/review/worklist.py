@@ -8,9 +8,9 @@ from typing import Literal, get_args
 import polars as pl
 
 from motionatlas_dagster.core.hashing import digest
-from motionatlas_dagster.engine.reviews.corrections import Corrections
+from motionatlas_dagster.engine.reviews.corrections import Correction, Corrections
 from motionatlas_dagster.engine.reviews.decisions import Decisions
-from motionatlas_dagster.engine.reviews.tables import FACT_SUBJECTS, QUESTION_SUBJECTS, Kind
+from motionatlas_dagster.engine.reviews.tables import FACT_SUBJECTS, NARRATIVE_SUBJECTS, QUESTION_SUBJECTS, Kind
 from motionatlas_dagster.engine.tables import ENTITIES, NARRATIVE_SENTENCES, NARRATIVES, VERDICTS
 from motionatlas_dagster.review.snapshot import Snapshot
 from motionatlas_dagster.review.subjects import Subject, subjects_of
@@ -18,8 +18,9 @@ from motionatlas_dagster.store.manifest import shard_of
 from motionatlas_dagster.store.tables import Tables
 
 Show = Literal["open", "flagged", "decided", "all", "sample"]
+TrackMark = Literal["", "corrected", "piece"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
-_STAGES = ("entities", "verdicts", "narratives", "facts", "mcq_checklists")
+_STAGES = ("entities", "verdicts", "narratives", "caption_dataset", "facts", "mcq_checklists")
 
 
 @dataclass(slots=True)
@@ -36,6 +37,18 @@ class Line:
     decided: tuple[int, ...] = (0, 0, 0)
     narrative: str = ""
     """The status of its narrative; empty where it has none."""
+    track: TrackMark = ""
+    """Corrected: it had a narrative when a person cut its track or marked it as wrong. Piece: made by such a cut."""
+
+    @property
+    def sampled(self) -> bool:
+        """One stays when a correction or a run takes its narrative away, or the sample could lose only bad ones."""
+        return self.track == "corrected" or (not self.track and bool(self.narrative or self.flagged[0]))
+
+    @property
+    def judged(self) -> bool:
+        """Its narrative is known to be good or bad."""
+        return self.track == "corrected" or self.narrative in ("accepted", "edited", "rejected")
 
     def update(self, subjects: Sequence[Subject]) -> None:
         self.narrative = next((x.status for x in subjects if x.kind == "narrative" and x.status != "gone"), "")
@@ -74,6 +87,13 @@ class Worklist:
     def find(self, source: str, entity_id: str) -> Line | None:
         return self._by_name.get((source, entity_id))
 
+    def start(self, show: Show, search: str) -> Line | None:
+        """Where a reviewer wants to begin, if not at the top: at the very name sought, or where the sample left off."""
+        if show == "sample":
+            return next((line for line in self.in_order(show) if line.sampled and not line.judged), None)
+        named = (self.find(source, search.strip().removeprefix(f"{source}/")) for source in self._sources)
+        return next(filter(None, named), None)
+
     def in_order(self, show: Show) -> list[Line]:
         if show == "sample" and self._shuffled is None:
             self._shuffled = shuffled(self._lines)
@@ -94,8 +114,17 @@ class Worklist:
 
 
 def shuffled(lines: Iterable[Line]) -> list[Line]:
-    """Those with a narrative, in an order that nobody chose, and that holds as other entities come and go."""
-    return sorted((line for line in lines if line.narrative), key=lambda x: digest("sample", x.source, x.entity_id))
+    """The engine's own narratives, in an order that nobody chose, and that holds as other entities come and go."""
+    return sorted((line for line in lines if line.sampled), key=lambda x: digest("sample", x.source, x.entity_id))
+
+
+def track_marks(corrections: Iterable[Correction]) -> dict[str, TrackMark]:
+    """By entity. The corrections are in the order in which they were made."""
+    marks: dict[str, TrackMark] = {}
+    for each in corrections:
+        marks.setdefault(each.entity_id, "corrected" if each.captioned else "")
+        marks = dict.fromkeys(each.pieces, "piece") | marks
+    return marks
 
 
 def lines_of(snapshot: Snapshot) -> list[Line]:
@@ -104,7 +133,7 @@ def lines_of(snapshot: Snapshot) -> list[Line]:
             pl.col("support") == "none"
         ),
         "discarded": snapshot.columns(VERDICTS, ["entity_id", "picked"]).filter(pl.col("picked") == "distractor"),
-        "narrative": snapshot.columns(NARRATIVES, ["entity_id"]),
+        "narrative": pl.concat(snapshot.columns(x, ["entity_id"]) for x in (NARRATIVES, NARRATIVE_SUBJECTS)).unique(),
         "fact": snapshot.columns(FACT_SUBJECTS, ["entity_id"]),
         "question": snapshot.columns(QUESTION_SUBJECTS, ["entity_id"]),
     }
@@ -119,6 +148,9 @@ def lines_of(snapshot: Snapshot) -> list[Line]:
     for video, corrections in Corrections(snapshot.tables.store, snapshot.source).standing().items():
         for name in (each.entity_id for each in corrections):
             lines.setdefault(name, Line(snapshot.source, video, name, 0, 0, (0, 0, 0)))
+        for name, mark in track_marks(corrections).items():
+            if name in lines:
+                lines[name].track = mark
     by_shard = defaultdict(list)
     for decision in Decisions(snapshot.tables.store, snapshot.source).current():
         name = decision.entity_id

@@ -22,6 +22,8 @@ from motionatlas_dagster.bench.scoring import ChecklistExam
 from motionatlas_dagster.context import Run
 from motionatlas_dagster.engine.cast.captions import group_captions
 from motionatlas_dagster.engine.pipeline import build_all
+from motionatlas_dagster.engine.reviews.decisions import Content
+from motionatlas_dagster.errors import SetupError
 from motionatlas_dagster.export.dataset import export
 from motionatlas_dagster.export.options import Options
 from motionatlas_dagster.media.picture import load_strip
@@ -143,5 +145,24 @@ def test_the_review_page_is_given_the_group_of_each_member(run):
     for member in ("red", "blue"):
         shown = ReviewService(run.workspace, ["toys"]).entity("toys", member)
         assert TRUE in shown["group"]["text"]
-        assert shown["names"] == {"red": RED, "blue": BLUE}
-        assert "meets" in [fact.value for fact in shown["happenings"]]
+        other = BLUE if member == "red" else RED
+        own = f"approaches {other}" if member == "red" else f"{other} approaches it"
+        assert {own, f"meets {other}"} <= {lane.label for lane in shown["lanes"]}
+        assert not any("meets it" in lane.label for lane in shown["lanes"])
+
+
+@pytest.mark.parametrize(("action", "edit"), [("reject", None), ("edit", Content("It waits.")), ("accept", None)])
+def test_a_groups_narrative_is_released_only_while_no_members_is_edited_or_rejected(run, action, edit):
+    def examples():
+        list((context := run.context({"recipe": "r"})).build_prerequisites([(training_mixture, context.partition)]))
+        return {row.example_id for row in context.tables.rows(MIXTURE, context.partition)}
+
+    assert action != "edit" or "together/group:blue" in examples()
+    service = ReviewService(run.workspace, ["toys"])
+    seen = service.entity("toys", "red")["subjects"][0].subject_hash
+    service.decide("toys", "red", "narrative", "red", seen, action, edit)
+    build_all(context := run.context(SOURCE))
+    assert len(list(group_captions(context.tables, SOURCE, "visit.mp4"))) == (action == "accept")
+    if action == "edit":
+        with pytest.raises(SetupError, match=r"data\.together has no usable row"):
+            examples()

@@ -7,7 +7,7 @@ from motionatlas_dagster.bench.build.refresh import checklist_awaits_only_review
 from motionatlas_dagster.context import Run
 from motionatlas_dagster.engine.pipeline import build_all
 from motionatlas_dagster.engine.reviews.tables import REVIEWS
-from motionatlas_dagster.engine.tables import CAPTION_DATASET
+from motionatlas_dagster.engine.tables import CAPTION_DATASET, NARRATIVES
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.runner.workers import Inline
 from motionatlas_dagster.workspace.settings import Overrides
@@ -93,6 +93,19 @@ def test_a_decision_on_something_that_has_changed_is_flagged_and_an_edit_or_a_re
     home.build()
     assert captions(home)["toy0"] == ("edited", EDIT["text"])
     assert home.command.sql("SELECT DISTINCT status FROM review_status") == [{"status": "applied"}]
+
+
+def test_a_caption_that_is_still_released_while_its_rewriting_fails_can_be_decided_on(home, client, monkeypatch):
+    client.decide("toy0", narrative(client, "toy0"), "edit", EDIT)
+    home.build()
+    monkeypatch.setattr(home.server, "answer", lambda seen: "no JSON")
+    home.build("measure.enabled=false")
+    assert home.rows(NARRATIVES) == [] and len(captions(home)) == 3
+    assert client.listed(show="open", kind="narrative") == ["toy1", FOLDER_TOY]
+    assert narrative(client, "toy0")["status"] == "edited"
+    client.decide("toy1", narrative(client, "toy1"), "reject")
+    home.build("measure.enabled=false")
+    assert captions(home).keys() == {"toy0", FOLDER_TOY}
 
 
 def test_the_same_words_on_other_footage_are_another_subject(home, client):

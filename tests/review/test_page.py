@@ -19,6 +19,7 @@ from motionatlas_dagster.review.server import review_app
 from motionatlas_dagster.review.service import ReviewService
 from tests.browser import browser, page  # noqa: F401
 from tests.review.conftest import FOLDER_TOY, MARKUP
+from tests.review.test_tracks import correct
 
 # ruff: noqa: F811
 
@@ -82,12 +83,12 @@ def test_an_edit_and_a_rejection_reach_the_export_with_no_model_call(home, page)
         expect(page.locator("#message")).to_contain_text("Rejected: the question of toy1")
 
     def exported():
-        home.command("export")
+        warned = "leaves out 2 of the review's decisions" in home.command("export").err
         folder = home.workspace.home / "export"
         questions = [json.loads(line) for line in (folder / "checklist/mcqs.jsonl").read_text().splitlines()]
         rows = json.dumps(pl.read_parquet(folder / "*.parquet").to_dicts(), ensure_ascii=False)
         chats = json.dumps([json.loads(line) for line in (folder / "chat.jsonl").open()], ensure_ascii=False)
-        return EDIT in rows, EDIT in chats, {each["id"]: each["question"] for each in questions}
+        return EDIT in rows, EDIT in chats, warned, {each["id"]: each["question"] for each in questions}
 
     *shown_before, before = exported()
     calls = home.server.calls
@@ -95,7 +96,7 @@ def test_an_edit_and_a_rejection_reach_the_export_with_no_model_call(home, page)
     with home.command.start("run", "--json", stdout=subprocess.PIPE) as run:
         result = json.load(run.stdout)
     *shown_after, after = exported()
-    assert (shown_before, shown_after) == ([False, False], [True, True])
+    assert (shown_before, shown_after) == ([False, False, True], [True, True, False])
     assert [before[name] for name in before.keys() - after.keys()] == [rejected]
     computed = {name for name, _ in result["computed"]}
     assert computed == {"reviews", "facts", "mcq_checklists", "caption_dataset"}
@@ -129,6 +130,16 @@ def test_a_decision_moves_on_and_undo_goes_back(home, opened):
     press(opened, "u")
     expect(opened.locator("#name")).to_have_text("toy0")
     assert list(decided(home)) == [("toy1", "narrative")]
+
+
+def test_undo_pressed_while_the_decision_is_being_saved_undoes_it(home, opened):
+    held = []
+    narratives_only(opened).route("**/api/decisions", lambda route: held.append(route), times=1)
+    opened.keyboard.type("ru")
+    expect(opened.locator("body")).to_have_attribute("aria-busy", "true")
+    held[0].continue_()
+    expect(opened.locator("#message")).to_contain_text("Undone: your decision on the narrative of toy1")
+    assert actions(home) == {}
 
 
 def test_an_edit_in_progress_is_not_lost_and_accepting_keeps_it(home, opened):
@@ -234,11 +245,15 @@ def test_a_run_during_an_edit_shows_the_new_text_and_keeps_the_draft(home, opene
     assert (made.seen.text, made.edit.text) == (new, EDIT)
 
 
-def test_a_stale_edit_can_be_reused(home, opened):
+def test_a_stale_edit_can_be_reused_or_given_up(home, opened):
     type_edit(opened, EDIT)
     press(opened, "Control+Enter")
     home.rewrite_narratives()
     opened.reload()
+    opened.get_by_role("button", name="Accept the new text").click()
+    expect(opened.locator("#message")).to_contain_text("Accepted")
+    assert actions(home) == {"toy1": "accept"}
+    press(opened, "u")
     opened.get_by_role("button", name="Start from that edit").click()
     expect(opened.locator("textarea")).to_have_value(EDIT)
     press(opened, "Control+Enter")
@@ -280,6 +295,15 @@ def test_search_finds_export_ids_and_decided_and_filtered_entities(opened):
     expect(opened.locator("#position")).to_contain_text("frame")
 
 
+def test_search_opens_the_very_name_before_a_longer_one(home, opened):
+    records = home.workspace.home / "toys/records.jsonl"
+    records.write_text(records.read_text().replace('"toy3"', '"toy"'))
+    home.build()
+    opened.locator("#search").fill("toys/toy")
+    expect(opened.locator("#name")).to_have_text("toy")
+    expect(opened.locator(".line b").first).to_have_text("toy1")
+
+
 def test_a_reload_keeps_the_place_even_of_a_decided_entity(opened):
     press(narratives_only(opened), "n", "a", "p")
     opened.reload()
@@ -290,6 +314,8 @@ def test_a_reload_keeps_the_place_even_of_a_decided_entity(opened):
     card = opened.locator(".card.current").inner_text()
     opened.reload()
     expect(opened.locator(".card.current")).to_have_text(card, use_inner_text=True)
+    opened.goto(opened.url.partition("#")[0] + "#source=toys&entity_id=toy1")
+    expect(opened.locator("#name")).to_have_text("toy1")
 
 
 def test_clicking_a_sentence_plays_it_from_a_pause_and_from_another_card(opened):
@@ -317,15 +343,19 @@ def test_at_half_a_screen_the_evidence_keeps_its_height(opened):
     opened.locator("#events article").last.scroll_into_view_if_needed()
     expect(opened.locator("#picture")).to_be_in_viewport()
     assert opened.evaluate("document.documentElement.scrollWidth") == 680
+    press(opened, "j", "k")
+    card, screen = (opened.locator(name).bounding_box() for name in (".card.current", ".screen"))
+    assert screen["y"] + screen["height"] <= card["y"] < 700 / 2
+    press(opened, "j", "j", "e")
+    expect(opened.get_by_role("button", name="Save")).to_be_in_viewport(ratio=1)
 
 
 def test_moments_and_relations_lie_under_the_clip_and_play_when_clicked(opened):
-    def with_happenings(route):
-        facts = [("jumps", None, 0.9, 1.0), ("follows", "toy0", 0.0, 0.5)]
-        names = "value", "other_id", "start_time", "end_time"
-        route.fulfill(json=route.fetch().json() | {"happenings": [dict(zip(names, x, strict=True)) for x in facts]})
+    def with_lanes(route):
+        lanes = [{"label": "jumps", "spans": [[0.9, 1.0]]}, {"label": "follows toy0", "spans": [[0, 0.5]]}]
+        route.fulfill(json=route.fetch().json() | {"lanes": lanes})
 
-    opened.route("**/api/entity?*", with_happenings)
+    opened.route("**/api/entity?*", with_lanes)
     opened.reload()
     expect(opened.locator(".lane > span")).to_have_text(["jumps", "follows toy0"])
     expect(opened.locator("#position")).to_contain_text("frame")
@@ -335,13 +365,50 @@ def test_moments_and_relations_lie_under_the_clip_and_play_when_clicked(opened):
 
 
 def test_the_random_sample_gives_the_report_its_estimate(home, opened):
+    def report():
+        return " ".join(report_html(home.workspace, ["toys"], 0).split())
+
     choose(opened, "#show", "sample")
-    press(opened, "a", "r")
-    assert "were edited or rejected" not in report_html(home.workspace, ["toys"], 0)
-    press(opened, "a")
-    assert "1 of 3 were edited or rejected: 33.3% (95% interval 6.1% to 79.2%)" in report_html(
-        home.workspace, ["toys"], 0
-    )
+    _, second, third = opened.locator(".line b").all_inner_texts()
+    press(opened, "a", "n", "r")
+    expect(opened.locator("#message")).to_contain_text("with 1 still undecided")
+    assert "were bad" not in report() and "which is not decided. Decided further down, and not counted: 1." in report()
+    choose(opened, "#show", "all")
+    choose(opened, "#show", "sample")
+    expect(opened.locator("#name")).to_have_text(second)
+    press(opened, "a", "a")
+    expect(opened.locator("#message")).to_contain_text("That was the last one")
+    assert actions(home)[third] == "reject"
+    assert "1 of 3 were bad: 33.3%</b> (95% interval 6.1% to 79.2%)" in report()
+
+
+def test_a_double_click_decides_once_and_keys_work_after_the_skeleton_is_switched(home, opened):
+    narratives_only(opened).get_by_role("button", name="Accept").click()
+    expect(opened.locator("#name")).to_have_text("toy0")
+    expect(opened.locator("body")).to_have_attribute("aria-busy", "false")
+    opened.get_by_role("button", name="Accept").dispatch_event("click", {"detail": 2})
+    opened.locator("#skeleton").evaluate("label => (label.hidden = false, label.control.focus())")
+    press(opened, "r")
+    assert actions(home) == {"toy1": "accept", "toy0": "reject"}
+
+
+def test_undo_takes_back_ones_own_correction_of_a_track_and_nobody_elses(home, client, opened):
+    def standing():
+        return [each.action for own in Corrections(home.workspace.store, "toys").standing().values() for each in own]
+
+    press(narratives_only(opened), "a")
+    opened.get_by_role("button", name="Wrong").click()
+    expect(opened.locator(".line.current")).to_contain_text("track corrected")
+    press(opened, "u")
+    assert (standing(), actions(home)) == ([], {"toy1": "accept"})
+    opened.get_by_role("button", name="Wrong").click()
+    expect(opened.locator("#track")).to_contain_text("marked as wrong")
+    correct(client, "toy0", "cut", frame=6)
+    opened.get_by_role("button", name="Take back").click()
+    expect(opened.locator("#message")).to_contain_text("in another window")
+    expect(opened.locator("#track")).to_contain_text("cut at frame 6")
+    press(opened, "u")
+    assert standing() == ["wrong", "cut"]
 
 
 def test_a_track_is_cut_at_the_frame_in_view(opened, home):

@@ -1,11 +1,13 @@
 import base64
 import io
 import socket
+from unittest import mock
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from motionatlas_dagster.engine.reviews.decisions import Decisions
 from motionatlas_dagster.engine.tables import ENTITIES
 from motionatlas_dagster.media.track import Region, Track
 from motionatlas_dagster.review import service
@@ -111,6 +113,24 @@ def test_the_command_explains_why_it_cannot_start(home, tmp_path):
     assert "no source is called other" in home.command("review", "other", code=2).err
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "already in use" in home.command("review", "--port", taken.getsockname()[1], code=2).err
+
+
+def test_between_a_sparse_tracks_outlines_a_box_follows_the_entity(built):
+    entity = next(row for row in built.rows(ENTITIES) if row.entity_id == "toy0")
+    size = entity.width, entity.height
+    track = Track(size, {frame: Region.from_xyxy((10 * frame, 10, 10 * frame + 30, 40), size) for frame in (1, 5)})
+    boxes = reel(built.workspace.source("toys"), entity, track, (0, 12), 20, 10**6).boxes
+    assert [frame for frame, box in enumerate(boxes) if box] == [2, 3, 4]
+    assert np.multiply(boxes[3], size * 2) == pytest.approx((30, 10, 60, 40), abs=0.1)
+
+
+def test_a_decision_reads_the_entitys_history_once(client, monkeypatch):
+    subject, history = (
+        client.subjects("toy0")[0],
+        mock.create_autospec(Decisions.history, side_effect=Decisions.history),
+    )
+    monkeypatch.setattr(Decisions, "history", history)
+    assert (client.decide("toy0", subject, "accept")["revision"], history.call_count) == (1, 1)
 
 
 @pytest.mark.parametrize(

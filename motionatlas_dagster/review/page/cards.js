@@ -18,8 +18,10 @@ export function card(subject, detail, { decide, edit, play }) {
   const { kind, status, decision } = subject;
   const place = subject.event_index === null ? "" : eventName(subject.event_index);
   const sentences = kind === "narrative" && !["edited", "gone"].includes(status) ? detail.narrative_sentences : [];
+  const kept = status === "stale" && standing(subject) !== subject.content;
   const actions = status === "gone" ? [] : [
-    button("button", status === "stale" && standing(subject) !== subject.content ? "Keep the edit" : "Accept", () => decide("accept")),
+    button("button", kept ? "Keep the edit" : "Accept", () => decide("accept")),
+    kept && button("button", "Accept the new text", () => decide("accept", subject.content)),
     button("button", "Edit", () => edit(subject.status === "stale" ? subject.content : undefined)),
     button("button", "Reject", () => decide("reject")),
   ];
@@ -82,6 +84,7 @@ export function editor(subject, start, { save, cancel }) {
     `article.card.editing.${subject.kind}`,
     make("h3", `Edit the ${subject.kind}`),
     text,
+    subject.kind === "fact" && make("p.quiet", "The next run drafts its question again. Without a remote editor it may make none: to keep the question, edit that instead."),
     rows.map((row) => make("div.option", row.key, row.option)),
     make("div.actions", button("button", "Save (Ctrl+Enter)", save), button("button", "Cancel (Esc)", cancel)),
   );

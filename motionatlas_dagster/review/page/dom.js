@@ -16,7 +16,8 @@ export function button(name, label, onClick) {
   element.type = "button";
   element.addEventListener("click", (event) => {
     event.stopPropagation();
-    onClick();
+    // The second click of a double click would land on the next item, unseen.
+    if (event.detail < 2) onClick();
   });
   return element;
 }

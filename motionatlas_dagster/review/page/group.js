@@ -1,6 +1,6 @@
 // The narrative of the group that the entity belongs to, with each name leading to its entity.
 
-import { button, make } from "./dom.js";
+import { make } from "./dom.js";
 
 export function groupCard({ group, line }, open) {
   if (!group) return [];
@@ -11,8 +11,9 @@ export function groupCard({ group, line }, open) {
     words(group.mentions[index - 1]?.end ?? 0, start),
     mentioned_id === line.entity_id
       ? make("b", words(start, end))
-      : Object.assign(button("button.mention", words(start, end), () => open(mentioned_id)), { title: mentioned_id }),
+      : Object.assign(make("a.mention", words(start, end)), { href: "#", title: mentioned_id, onclick: () => (open(mentioned_id), false) }),
   ]);
-  const heading = make("h3", "Its group ", make("span.quiet", `${group.entity_ids.join(", ")} · to read only`));
-  return [make("article.group", heading, make("p.text", pieces, words(group.mentions.at(-1)?.end ?? 0)))];
+  const heading = make("h3", "Its group ", make("span.quiet", group.entity_ids.join(", ")));
+  const note = make("p.quiet", "It cannot be edited. Editing or rejecting a member's narrative keeps it out of exports and training.");
+  return [make("article.group", heading, make("p.text", pieces, words(group.mentions.at(-1)?.end ?? 0)), note)];
 }

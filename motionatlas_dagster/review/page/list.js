@@ -20,15 +20,16 @@ export class List {
     this.filters = search.trim() ? { show: "all", kind: "", search } : { show, kind: show === "sample" ? "narrative" : kind, search: "" };
   }
 
-  /** Start again, with the lines that rank after `after`. */
+  /** Start again, with the lines that rank after `after`. Gives the one to open. */
   async load(after = -1) {
     const page = await request(address("entities", { ...this.filters, after }));
     Object.assign(this, { lines: [], at: -1 });
-    const order = this.filters.search ? "found" : this.filters.show === "sample" ? "in random order: skip none" : "worst first";
-    byId("total").textContent = `${count(page.total, "entity", "entities")}, ${order}`;
+    const order = this.filters.search ? " found" : this.filters.show === "sample" ? ", in random order: skip none" : ", worst first";
+    byId("total").textContent = `${count(page.total, "entity", "entities")}${order}`;
     byId("top").hidden = after < 0;
     byId("lines").replaceChildren();
     this.add(page);
+    return page.start ?? page.lines[0];
   }
 
   async loadMore() {
@@ -69,10 +70,20 @@ export class List {
     item.scrollIntoView({ block: "nearest" });
   }
 
-  item(line) {
+  counts(line) {
     const ofKind = (counts) => counts.reduce((sum, n, index) => sum + (["", KINDS[index]].includes(this.filters.kind) ? n : 0), 0);
-    const [flagged, open, decided] = [line.flagged, line.unreviewed, line.decided].map(ofKind);
+    return [line.flagged, line.unreviewed, line.decided].map(ofKind);
+  }
+
+  isOpen(line) {
+    const [flagged, open] = this.counts(line);
+    return flagged + open > 0 && !(this.filters.show === "sample" && line.track === "corrected");
+  }
+
+  item(line) {
+    const [flagged, open, decided] = this.counts(line);
     const notes = [
+      line.track === "corrected" && make("span.warn", "track corrected"),
       flagged && make("span.warn", `${flagged} flagged`),
       line.unsupported && make("span", `${line.unsupported} unsupported`),
       line.discarded && make("span", `${line.discarded} discarded`),

@@ -30,11 +30,13 @@ function say(text, isError = false) {
 }
 
 // One action at a time. A key pressed during one is dropped, so it cannot land on something not yet seen.
-let busy = false;
+// Undo waits its turn, since it comes straight after a slip, and names its own subject.
+let [busy, undosWaiting] = [false, 0];
 async function act(action, { whileEditing = false } = {}) {
-  if (busy) return;
+  if (busy) return (undosWaiting += action === undo);
   if (state.editing && !whileEditing) return say("Save or cancel the edit first.", true);
   document.body.ariaBusy = busy = true;
+  if (byId("message").className === "error") say("");
   try {
     await action();
   } catch (error) {
@@ -43,11 +45,12 @@ async function act(action, { whileEditing = false } = {}) {
     keepPlace(state.detail?.line, state.subjects[state.cursor]);
     document.body.ariaBusy = busy = false;
   }
+  if (undosWaiting) undosWaiting--, act(undo);
 }
 
 async function restart(place = {}) {
   list.readFilters();
-  await list.load();
+  const start = await list.load();
   if (place.entity_id) {
     try {
       return await openEntity(place, { at: place.at });
@@ -55,7 +58,7 @@ async function restart(place = {}) {
       if (error.status !== 404) throw error;
     }
   }
-  if (list.lines.length) return openEntity(list.lines[0]);
+  if (start) return openEntity(start);
   player.close();
   Object.assign(state, { detail: null, subjects: [] });
   showEmpty(true);
@@ -66,9 +69,12 @@ function showEmpty(empty) {
   byId("evidence").hidden = byId("subjects").hidden = empty;
 }
 
-async function step(by, options) {
+async function step(by, options = {}) {
   if (list.at + by >= list.lines.length && list.more) await list.loadMore();
-  return list.lines[list.at + by] ? openEntity(list.lines[list.at + by], options) : false;
+  const line = list.lines[list.at + by];
+  if (!line) return false;
+  // Where the list is of work to do, a decision leads past what is done, so that the next key does not replace it.
+  return options.pastDone && !["all", "decided"].includes(list.filters.show) && !list.isOpen(line) ? step(by + 1, options) : openEntity(line, options);
 }
 
 /** `at` names the card to open it at. */
@@ -88,7 +94,7 @@ async function openEntity({ source, entity_id }, { atEnd = false, at = null } = 
   drawTimeline(detail, { playEvent, playSpan: (start, end) => player.play(state.detail.line, start, end) });
   drawTrack(detail, correct);
   byId("events").replaceChildren(...evidence(detail));
-  byId("events").scrollTop = byId("subjects").scrollTop = 0;
+  for (const box of document.querySelectorAll("main, #events, #subjects")) box.scrollTop = 0;
   chooseEvent(null, { scroll: false });
   drawCards();
   return true;
@@ -126,7 +132,7 @@ function drawCards() {
   const cards = state.subjects.map((subject, index) => {
     const here = (action) => act(() => ((state.cursor = index), action()));
     const element = card(subject, state.detail, {
-      decide: (action) => here(() => decide(action)),
+      decide: (action, content) => here(() => decide(action, content)),
       edit: (draft) => here(() => edit(draft)),
       play: (sentence) => (playSentence(sentence), state.editing || here(drawCards)),
     });
@@ -142,6 +148,7 @@ function drawCards() {
   else if (state.editing.overtaken) cards[place].after(state.editing.form);
   else cards[place].replaceWith(state.editing.form);
   state.editing.focus();
+  state.editing.form.scrollIntoView({ block: "nearest" });
 }
 
 async function focus(index) {
@@ -182,12 +189,13 @@ async function save() {
   drawCards();
 }
 
-async function decide(action) {
+/** `content` is what is accepted, where that is not what the card would release. */
+async function decide(action, content) {
   const subject = state.subjects[state.cursor];
   if (!subject || (action === "withdraw" && !subject.decision)) return;
   if (subject.status === "gone" && action !== "withdraw") return say("It no longer exists. Press w to dismiss it.", true);
   // An edited card shows the edit, so accepting it must not bring the original back.
-  const shown = action === "accept" && standing(subject) !== subject.content ? standing(subject) : null;
+  const shown = action === "accept" && !content && standing(subject) !== subject.content ? standing(subject) : null;
   try {
     if (shown && subject.status === "edited") undos.push({ ...named(subject), revision: subject.revision, to: subject.revision });
     else await send(subject, shown ? "edit" : action, shown);
@@ -199,7 +207,9 @@ async function decide(action) {
   drawCards();
   if (action === "withdraw") return;
   const next = state.subjects.findIndex((each, index) => index > state.cursor && OPEN.includes(each.status));
-  if ((await focus(next < 0 ? state.subjects.length : next)) === false) say("Saved. That was the last one; the next run applies the decisions.");
+  if ((await (next < 0 ? step(1, { pastDone: true }) : focus(next))) !== false) return;
+  const skipped = list.lines.filter((line) => list.isOpen(line)).length;
+  say(skipped ? `Saved. The list ends here, with ${skipped} still undecided.` : "Saved. That was the last one; the next run applies the decisions.");
 }
 
 const named = ({ kind, subject_id }) => ({ source: state.detail.line.source, entity_id: state.detail.line.entity_id, kind, subject_id });
@@ -217,20 +227,28 @@ function correct(action) {
   // The frame that was in view at the click.
   const frame = action === "cut" ? player.reel?.frames[player.index] : null;
   act(async () => {
-    const { line, entity } = state.detail;
-    const body = { source: line.source, entity_id: line.entity_id, track_hash: entity?.track_hash, reviewer: byId("reviewer").value };
-    drawTrack(Object.assign(state.detail, await post("tracks", { ...body, action, frame })), correct);
+    const { line, entity, corrections_hash } = state.detail;
+    const name = { source: line.source, entity_id: line.entity_id };
+    const saved = await post("tracks", { ...name, track_hash: entity?.track_hash, corrections_hash, action, frame, reviewer: byId("reviewer").value }).catch(async (error) => {
+      if (error.status === 409) await openEntity(line);
+      throw error;
+    });
+    if (action === "withdraw") undos.forget(corrections_hash);
+    else undos.push({ ...name, corrections_hash: saved.corrections_hash });
+    list.update(saved.line);
+    drawTrack(Object.assign(state.detail, saved), correct);
     say("Saved. The next run applies it.");
   });
 }
 
-/** Steps back through this window's own decisions, whatever is open. */
+/** Steps back through this window's own decisions and corrections, whatever is open. */
 async function undo() {
   const last = undos.last();
   if (!last) return say("Nothing to undo: no decision was made in this window.");
   try {
+    if (last.corrections_hash) await post("tracks", { ...last, action: "withdraw", reviewer: byId("reviewer").value });
     undos.pop(last.to === last.revision ? undefined : (await post("undo", last)).revision);
-    say(`Undone: your decision on the ${last.kind} of ${last.entity_id}.`);
+    say(`Undone: your decision on the ${last.kind ?? "track"} of ${last.entity_id}.`);
   } catch (error) {
     if (![404, 409].includes(error.status)) throw error;
     undos.pop();
@@ -263,7 +281,7 @@ document.addEventListener("keydown", (event) => {
   if (state.editing && key === "Escape") return state.editing.cancel();
   if (state.editing && key === "Enter" && (event.ctrlKey || event.metaKey)) return event.preventDefault(), state.editing.save();
   if (["search", "reviewer"].includes(target.id) && ["Enter", "Escape"].includes(key)) return target.blur();
-  if (target.matches("textarea, select, input:not([type=range]), .editing *") || event.metaKey || (event.ctrlKey && !event.altKey)) return;
+  if (target.matches("textarea, select, input:not([type=range], [type=checkbox]), .editing *") || event.metaKey || (event.ctrlKey && !event.altKey)) return;
   if (event.altKey && key.startsWith("Arrow")) return;
   if (key === "/" && !busy) return event.preventDefault(), byId("search").focus();
   const action = DECIDING[key] ?? MOVING[key];
@@ -283,4 +301,5 @@ byId("search").addEventListener("input", refilter);
 byId("more").addEventListener("click", () => act(() => list.loadMore()));
 byId("top").addEventListener("click", () => act(restart));
 addEventListener("beforeunload", (event) => state.editing?.changed() && event.preventDefault());
+addEventListener("hashchange", () => act(() => restart(lastPlace())));
 act(() => restart(lastPlace()));

@@ -20,13 +20,14 @@ export function lastPlace() {
 
 export const nameOf = ({ kind, subject_id }) => `${kind}:${subject_id}`;
 
-const steps = JSON.parse(sessionStorage.getItem("undo") ?? "[]");
+let steps = JSON.parse(sessionStorage.getItem("undo") ?? "[]");
 const keepSteps = () => sessionStorage.setItem("undo", JSON.stringify(steps.slice(-MOST_UNDOS)));
 
-/** A step took a subject from revision `to` to `revision`. */
+/** A step took a subject from revision `to` to `revision`, or left a track with `corrections_hash`. */
 export const undos = {
   last: () => steps.at(-1),
   push: (step) => (steps.push(step), keepSteps()),
+  forget: (corrections_hash) => ((steps = steps.filter((step) => step.corrections_hash !== corrections_hash)), keepSteps()),
   /** An undo is a revision itself, which the step before it on that subject must now expect. */
   pop(revision) {
     const undone = steps.pop();

@@ -21,6 +21,13 @@ function drawSkeleton(canvas, lines) {
   }
 }
 
+/** Between the annotated frames of a sparse track, so that the entity is never unmarked. */
+function drawBox(canvas, [x1, y1, x2, y2]) {
+  const pen = Object.assign(canvas.getContext("2d"), { strokeStyle: "#0f0", lineWidth: Math.max(canvas.width / 300, 2) });
+  pen.setLineDash([6, 4]);
+  pen.strokeRect(x1 * canvas.width, y1 * canvas.height, (x2 - x1) * canvas.width, (y2 - y1) * canvas.height);
+}
+
 export class Player {
   reel = null;
   index = 0;
@@ -104,10 +111,11 @@ export class Player {
   }
 
   show(index) {
-    const { frames, times, pictures, thinned, skeletons } = this.reel;
+    const { frames, times, pictures, thinned, skeletons, boxes } = this.reel;
     const [canvas, image] = [byId("picture"), pictures[index]];
     Object.assign(canvas, { width: image.width, height: image.height }).getContext("2d").drawImage(image, 0, 0);
     drawSkeleton(canvas, skeletons[index]);
+    if (boxes[index]) drawBox(canvas, boxes[index]);
     this.index = index;
     Object.assign(byId("scrub"), { max: frames.length - 1, value: index });
     byId("play").textContent = this.playing ? "Pause" : "Play";

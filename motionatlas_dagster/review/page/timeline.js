@@ -8,9 +8,8 @@ const MARGIN = 0.4;
 let span = [0, 1];
 
 const share = (time) => `${(100 * Math.min(Math.max((time - span[0]) / (span[1] - span[0]), 0), 1)).toFixed(2)}%`;
-const words = (name) => name?.replaceAll("_", " ");
 
-export function drawTimeline({ events, happenings, names }, { playEvent, playSpan }) {
+export function drawTimeline({ entity, events, lanes }, { playEvent, playSpan }) {
   const segment = (name, label, index) => {
     const element = button(name, label, () => playEvent(index));
     element.dataset.event = index;
@@ -23,15 +22,15 @@ export function drawTimeline({ events, happenings, names }, { playEvent, playSpa
   });
   byId("timeline").replaceChildren(segment("button.segment.whole", "All", null), ...segments);
   if (events.length) span = [events[0].start_time, events.at(-1).end_time];
-  const lanes = Map.groupBy(happenings, (fact) => [words(fact.value), words(fact.part), names[fact.other_id] ?? fact.other_id].filter(Boolean).join(" "));
-  const bar = (label, fact) => {
-    const element = button(fact.other_id ? "button.bar.relation" : "button.bar", "", () => playSpan(fact.start_time - MARGIN, fact.end_time + MARGIN));
-    element.title = element.ariaLabel = `${label}, ${fact.start_time.toFixed(1)} to ${fact.end_time.toFixed(1)} s`;
-    Object.assign(element.style, { left: share(fact.start_time), width: `calc(${share(fact.end_time)} - ${share(fact.start_time)})` });
+  else if (entity) span = [entity.start_frame / entity.fps, entity.end_frame / entity.fps];
+  const bar = ({ label, is_relation }, [start, end]) => {
+    const element = button(is_relation ? "button.bar.relation" : "button.bar", "", () => playSpan(start - MARGIN, end + MARGIN));
+    element.title = element.ariaLabel = `${label}, ${start.toFixed(1)} to ${end.toFixed(1)} s`;
+    Object.assign(element.style, { left: share(start), width: `calc(${share(end)} - ${share(start)})` });
     return element;
   };
-  const lane = ([label, facts]) => make("div.lane", Object.assign(make("span.quiet", label), { title: label }), make("div.track", facts.map((fact) => bar(label, fact))));
-  byId("lanes").replaceChildren(...[...lanes].map(lane));
+  const row = (lane) => make("div.lane", make("span", lane.label), make("div.track", lane.spans.map((each) => bar(lane, each))));
+  byId("lanes").replaceChildren(...lanes.map(row));
 }
 
 export function markTime(time) {
