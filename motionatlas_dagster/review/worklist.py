@@ -123,7 +123,8 @@ def track_marks(corrections: Iterable[Correction]) -> dict[str, TrackMark]:
     marks: dict[str, TrackMark] = {}
     for each in corrections:
         marks.setdefault(each.entity_id, "corrected" if each.captioned else "")
-        marks = dict.fromkeys(each.pieces, "piece") | marks
+        for name in each.pieces:
+            marks.setdefault(name, "piece")
     return marks
 
 
