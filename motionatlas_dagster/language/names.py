@@ -24,6 +24,8 @@ class Looks:
     """The one by which it could be called, which may be empty, and then its others."""
     top_colours: Sequence[str] = ("",)
     """Of a person's top."""
+    starts_at_edge: bool = True
+    """A track that begins elsewhere may be of something that was in view all along."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class Mention:
     entity_id: str
     start: int
     end: int
+
+
+def at_edge(box: Sequence[float]) -> bool:
+    """The box is xyxy, in shares of the picture's width and height."""
+    return bool(min(box[0], box[1], 1 - box[2], 1 - box[3]) < 0.02)
 
 
 def told_apart(looks: Mapping[str, Looks]) -> dict[str, str]:
@@ -42,10 +49,10 @@ def told_apart(looks: Mapping[str, Looks]) -> dict[str, str]:
         for name in {each.name, _head(each.name), *_wider(each.name)}:
             kin[name][entity_id] = each
     for name, alike in kin.items():
-        places, pronoun = _by_start(alike), "who" if is_person(name) else "that"
+        by_start = _by_start(name, alike)
         for entity_id in (key for key, each in alike.items() if each.name == name):
             others = [other for key, other in alike.items() if key != entity_id]
-            longer = _by_colour(alike[entity_id], others) or f"{name} {pronoun} {places[entity_id]}"
+            longer = _by_colour(alike[entity_id], others) or by_start[entity_id]
             names[entity_id] = longer if others else name
     return {entity_id: names[entity_id] for entity_id in looks}
 
@@ -73,7 +80,7 @@ def _by_colour(own: Looks, others: Sequence[Looks]) -> str:
     return f"{own.name} in {colour}" if person else own.name.replace("the ", f"the {colour} ", 1)
 
 
-def _by_start(looks: Mapping[str, Looks]) -> dict[str, str]:
+def _by_start(name: str, looks: Mapping[str, Looks]) -> dict[str, str]:
     first = min(each.start_time for each in looks.values())
     ordered = sorted(looks, key=lambda key: (looks[key].start_time, looks[key].start_x, key))
     early = [key for key in ordered if looks[key].start_time <= first + AT_ONCE_SECONDS]
@@ -88,7 +95,12 @@ def _by_start(looks: Mapping[str, Looks]) -> dict[str, str]:
     arrivals = [f"arrives {_ordinal(at)}" for at in range(len(late))] if len(late) > 1 else ["appears later"]
     if len(early) == 1 < len(late):
         arrivals = [f"appears {_ordinal(at + 1)}" for at in range(len(late))]
-    return places | dict(zip(late, arrivals, strict=False))
+    places |= dict(zip(late, arrivals, strict=False))
+    names = {key: f"{name} {'who' if is_person(name) else 'that'} {place}" for key, place in places.items()}
+    if all(looks[key].starts_at_edge for key in late):
+        return names
+    numbered = {key: f"the {_ordinal(at)} {name.removeprefix('the ')}" for at, key in enumerate(early + late)}
+    return numbered | {key: names[key] for key in early if len(early) > 1}
 
 
 def _ordinal(at: int) -> str:

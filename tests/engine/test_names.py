@@ -26,6 +26,15 @@ def test_namesakes_get_a_colour_that_only_one_has_or_else_a_place():
     ]
 
 
+def test_a_track_that_begins_late_in_mid_picture_is_not_said_to_appear_then():
+    first, found_late = Looks("the dog", 0, 0.8), Looks("the dog", 0.5, 0.4, starts_at_edge=False)
+    assert told_apart({"a": found_late, "b": first}) == {"a": "the second dog", "b": "the first dog"}
+    names = told_apart({"a": found_late, "b": first, "c": Looks("the dog", 0, 0.1), "d": Looks("the dog", 3, 0.0)})
+    assert list(names.values()) == [
+        *("the third dog", "the dog that starts on the right", "the dog that starts on the left", "the fourth dog")
+    ]
+
+
 def test_the_word_for_a_whole_kind_does_not_tell_one_from_its_members():
     names = told_apart({"a": Looks("the boy", 0, 0.8), "b": Looks("the person", 0, 0.2), "c": Looks("the animal")})
     assert list(names.values()) == ["the boy", "the person who starts on the left", "the animal"]
@@ -36,7 +45,9 @@ def test_no_two_entities_share_a_name_and_each_name_is_found_again(seed):
     rng = np.random.default_rng(seed)
     plain, colours = ["the dog", "the black dog", "the man", "the man in red"], ["", "black", "red"]
     looks = {
-        str(n): Looks(str(rng.choice(plain)), rng.integers(3), rng.integers(3), *[[str(rng.choice(colours))]] * 2)
+        str(n): Looks(
+            str(rng.choice(plain)), *rng.integers(3, size=2), *[[str(rng.choice(colours))]] * 2, rng.random() < 0.8
+        )
         for n in range(rng.integers(2, 40))
     }
     names = told_apart(looks)

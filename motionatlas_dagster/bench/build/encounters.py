@@ -12,7 +12,7 @@ from motionatlas_dagster.bench.build.scripted import track_of
 from motionatlas_dagster.bench.checklist import Benchmark, Mcq, Sample, Tagged
 from motionatlas_dagster.bench.released import generated
 from motionatlas_dagster.facts.relation import MUTUAL, Relation
-from motionatlas_dagster.language.names import Looks, told_apart
+from motionatlas_dagster.language.names import Looks, at_edge, told_apart
 from motionatlas_dagster.language.relations import worth_telling
 from motionatlas_dagster.media.track import Track
 from motionatlas_dagster.scenes.encounters.suite import REPORT_SEEDS, entity_id, read_encounter, write_scenes
@@ -55,8 +55,9 @@ def script_names(truth: Encounter, tracks: Mapping[str, Track]) -> dict[str, str
     looks = {}
     for number, thing in enumerate(truth.cast):
         if track := tracks.get(key := entity_id(truth.script.seed, number)):
-            x1, _, x2, _ = track.box(track.frames[0], (1, 1))
-            looks[key] = Looks(f"the {thing.kind}", track.frames[0] / truth.script.fps, (x1 + x2) / 2)
+            x1, _, x2, _ = box = track.box(track.frames[0], (1, 1))
+            start = track.frames[0] / truth.script.fps
+            looks[key] = Looks(f"the {thing.kind}", start, (x1 + x2) / 2, starts_at_edge=at_edge(box))
     return told_apart(looks)
 
 

@@ -17,6 +17,7 @@ from motionatlas_dagster.engine.cast.tables import (
     PORTRAITS,
     KnownNameRow,
     NameRow,
+    PortraitRow,
 )
 from motionatlas_dagster.engine.replies import ReplySchema, Text, explained
 from motionatlas_dagster.engine.tables import ENTITIES, FILTERED_CLIPS
@@ -51,7 +52,7 @@ class Names(ReplySchema):
     settings=["caption"],
     models=rollouts.models,
     scope="video",
-    version=2,
+    version=3,
 )
 def names(context: StageContext) -> Work:
     """One short name for each entity of a video that has several, which tells it from the others."""
@@ -69,13 +70,15 @@ def _rows(namer: Namer, items: list[Item]) -> Iterator[NameRow | KnownNameRow]:
     # No model is paid for a video of which nothing will be captioned.
     plain = (namer if any(item.rows(FILTERED_CLIPS) for item in items) else _labelled)(items)
     seen = ((item.one(PORTRAITS), name) for item, name in zip(items, plain, strict=True))
-    given = told_apart(
-        {row.entity_id: Looks(name, row.start_time, row.start_x, row.colours, row.top_colours) for row, name in seen}
-    )
+    given = told_apart({row.entity_id: _looks(row, name) for row, name in seen})
     for item in items:
         yield NameRow(item.id, given[item.id])
         met = {item.id, *(party for row in item.rows(ENCOUNTERS) for party in (row.actor_id, row.other_id))}
         yield from (KnownNameRow(item.id, key, given[key]) for key in (given if len(given) <= FEW else sorted(met)))
+
+
+def _looks(row: PortraitRow, name: str) -> Looks:
+    return Looks(name, row.start_time, row.start_x, row.colours, row.top_colours, row.starts_at_edge)
 
 
 def _labelled(items: Sequence[Item]) -> list[str]:

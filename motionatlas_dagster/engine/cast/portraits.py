@@ -13,6 +13,7 @@ from motionatlas_dagster.engine.close_ups import close_ups, cut_outs
 from motionatlas_dagster.engine.geometry import until_the_pilot_is_full
 from motionatlas_dagster.engine.tables import ENTITIES, TRACKS
 from motionatlas_dagster.engine.views import store_strips
+from motionatlas_dagster.language.names import at_edge
 from motionatlas_dagster.media.clip import Clip
 from motionatlas_dagster.media.colours import SKIN, colour_shares
 from motionatlas_dagster.media.picture import load_strip
@@ -38,7 +39,7 @@ SAMPLED = 24
     scope="video",
     decodes_video=True,
     prerequisites=until_the_pilot_is_full,
-    version=1,
+    version=2,
 )
 def portraits(context: StageContext) -> Work:
     """A close picture of each entity in a video that has several, with its colours and where it starts."""
@@ -59,11 +60,12 @@ def _portraits(source: Source, store: Store, enabled: bool, items: list[Item]) -
     for number, (item, track) in enumerate(zip(items, tracks, strict=True)):
         portrait, strip = stored[2 * number : 2 * number + 2]
         whole, chest = _colours(clip, track, strips[2 * number + 1], store, strip)
-        x1, _, x2, _ = track.box(track.frames[0], (1, 1))
+        x1, _, x2, _ = box = track.box(track.frames[0], (1, 1))
         yield PortraitRow(
             *(item.id, portrait, strip, _listed(whole, MOSTLY), _listed(chest, STRIKING)),
             start_time=item.one(TRACKS).times[0],
             start_x=round((x1 + x2) / 2, 3),
+            starts_at_edge=at_edge(box),
         )
 
 

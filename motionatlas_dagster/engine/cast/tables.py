@@ -83,6 +83,7 @@ class PortraitRow:
     start_time: float
     start_x: float
     """Of its middle, as a share of the picture's width."""
+    starts_at_edge: bool = True
 
 
 @dataclass(frozen=True)
