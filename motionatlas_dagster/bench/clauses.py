@@ -1,12 +1,16 @@
 """A caption as short clauses in time order, each of which can be read alone."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 from motionatlas_dagster.bench.topics import topics_of
+from motionatlas_dagster.facts.attribute import times
 from motionatlas_dagster.language.claims import subject_of
+from motionatlas_dagster.language.claims.words import ONE_MOVE, TRAVEL
 from motionatlas_dagster.language.sentences import split_sentences
+from motionatlas_dagster.language.subject import opening
 
 SUBJECT = "the object"
 """Stands for the entity everywhere, so that two names for it agree and equal clauses share a cached reply."""
@@ -47,6 +51,25 @@ _AFTER_SUBJECT = re.compile(
 _HAS_SUBJECT = re.compile(rf"(?:the|an?|its|his|her|their|there|one|both|{_PRONOUN})\b", re.IGNORECASE)
 _LIES = re.compile(r"\b(?:is|was|sits|stands|lies|hangs)(?: \w+(?<!ing))? (?:on|at|in|near) the\b")
 _PATH = re.compile(r"\bfrom (?:the )?(left|right)(?:-hand)?(?: side| edge)? (?:\w+ )?to (?:the )?(?!\1)(left|right)\b")
+_NEXT_VERB = re.compile(
+    rf"(?:,? and |, )(?=(?:{TRAVEL}|{ONE_MOVE})(?<=s)"
+    r"|(?:turns|stops|sets off|stays|ends up|speeds up|slows|is hidden)\b)"
+    r"|,? while (?=(?:coming|getting|moving|travelling) )"
+)
+_BREAKS = re.compile(r"\b(?:turns (?:back|a?round)|stops|to a (?:stop|halt)|sets off)\b")
+"""In a row of verbs, what comes after one of these comes later. Other verbs may hold at once."""
+_PLAINER = [
+    (re.compile(pattern), words)
+    for pattern, words in (
+        (r"\b(?:comes|gets|draws|is (?:coming|getting)) (?:closer|nearer)\b(?! to)", "moves toward the camera"),
+        (r"\b(?:gets|is getting) f[au]rther away\b(?! from)", "moves away from the camera"),
+        (r"\bsets off(?=(?: \w+ly)? (?:to|towards?|up|down)\b)", "moves"),
+        (r"\bis hidden(?= for|\.)", "is hidden behind something"),
+        (r"(?<=^The camera )closes in\b", "zooms in"),
+        (r"(?<=^The camera )widens its view", "zooms out"),
+    )
+]
+"""Common phrases from which the model does not infer the plain one."""
 _COMMON = re.compile(
     r"the|an?|of|to|[io]n|at|its?|is|are|and|f?or|with|from|by|as|his|her|their|object|s|does|do|how|wh\w+|he|she|th(?:is|at)|all"
 )
@@ -87,8 +110,31 @@ def clauses_of(caption: str, subject: str) -> tuple[Clause, ...]:
                 # "At first it is on the left" says where it starts, and nothing of its travel.
                 text = _LIES.sub(f"{'ends up' if later else 'starts'} on the", text)
             phase += later and bool(clauses)
-            clauses.setdefault((text, phase), Clause(text, phase, timed, topics_of(text), stems_of(text)))
+            for each, follows in _predicates(text):
+                phase, timed = phase + follows, timed or follows
+                clauses.setdefault((each, phase), Clause(each, phase, timed, topics_of(each), stems_of(each)))
     return tuple(clauses.values())
+
+
+def _predicates(text: str) -> Iterator[tuple[str, bool]]:
+    """A sentence for each verb of the entity, with whether it comes after the one before."""
+    doer = opening(SUBJECT)
+    first, *others = _NEXT_VERB.split(text.removesuffix(".")) if text.startswith(f"{doer} ") else [text[:-1]]
+    said = [first, *(f"{doer} {'is ' * bool(re.match('[a-z]+ing ', other))}{other}" for other in others)]
+    for before, each in zip(["", *said], said, strict=False):
+        follows = bool(before and _BREAKS.search(f"{before} {each}")) and not topics_of(each) & {"end", "exit"}
+        yield reduce(lambda words, plainer: plainer[0].sub(plainer[1], words), _PLAINER, f"{each}."), follows
+
+
+def counted(clauses: tuple[Clause, ...]) -> tuple[Clause, ...]:
+    """For a question of how often: "it stops" and "it stops again" become "it stops twice"."""
+    for topic, verb in (("stop", "stops"), ("turn", "turns back")):
+        own = [clause for clause in clauses if topic in clause.topics and clause.text.startswith(opening(SUBJECT))]
+        again = sum(clause.text.endswith(" again.") for clause in own)
+        if again and not any("count" in clause.topics for clause in own):
+            text = f"{opening(SUBJECT)} {verb} {times(str(again + 1))}."
+            clauses = (Clause(text, 0, False, topics_of(text), stems_of(text)), *(c for c in clauses if c not in own))
+    return clauses
 
 
 def with_plain_subject(text: str, name: str) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from motionatlas_dagster.bench.checklist import Mcq
-from motionatlas_dagster.bench.clauses import Clause, clauses_of, stems_of, with_plain_subject
+from motionatlas_dagster.bench.clauses import Clause, clauses_of, counted, stems_of, with_plain_subject
 from motionatlas_dagster.bench.parties import clauses_about_two, named_in, with_stand_ins
 from motionatlas_dagster.bench.statements import moment_of, statement_of
 from motionatlas_dagster.bench.topics import PLACES, parts_of, topics_of
@@ -21,7 +21,7 @@ from motionatlas_dagster.media.picture import Picture
 if TYPE_CHECKING:
     from motionatlas_dagster.models.gateway import Model
 
-VERSION = 5
+VERSION = 6
 """Raise it with any change here, or in the files that this one imports from bench, that can change a pick."""
 LIKELY = 0.5
 SURE = 0.9
@@ -57,6 +57,8 @@ class EntailmentJudge:
             return options.get(self._of_two(caption, statements, mcq.names), silent)
         matter = frozenset().union(*map(topics_of, statements)) - {"rest"}
         clauses, moment = clauses_of(caption, mcq.subject), moment_of(mcq)
+        if "count" in matter:
+            clauses = counted(clauses)
         has_phases = any(clause.phase for clause in clauses) or (mcq.event_count or 0) > 1
         differs, on_topic, setting = False, None, _setting(mcq, statements)
         for clause, related in _candidates(clauses, statements, mcq):

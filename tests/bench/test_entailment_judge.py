@@ -44,6 +44,7 @@ def picked(caption, mcq, model=None):
         "The red ball first moves left, then rises, and then moves right.",
         "A crimson sphere moves left. It moves right.",
         "The red ball moves from right to left; after that it moves right.",
+        "The red ball starts on the right, moves left, turns back and moves right.",
     ],
 )
 def test_a_question_is_answered_from_its_own_moment(caption):
@@ -103,6 +104,27 @@ def test_a_clause_with_no_subject_gets_that_of_its_sentence():
         "The object sits.",
         "The object is running off.",
     ]
+
+
+def test_each_verb_of_the_subject_is_read_alone_and_a_stop_or_a_turn_begins_a_new_phase():
+    caption = "The dog jumps and moves left while coming closer, comes to a stop and sets off to the right."
+    assert [(clause.text.removeprefix("The object "), clause.phase) for clause in clauses_of(caption, "the dog")] == [
+        *(("jumps.", 0), ("moves left.", 0), ("moves toward the camera.", 0)),
+        *(("comes to a stop.", 1), ("moves to the right.", 2)),
+    ]
+
+
+def test_the_verbs_of_another_thing_and_a_list_of_nouns_are_not_given_to_the_subject():
+    caption = "The dog passes trees and bushes. A bird flies past and comes closer to a cat."
+    assert [clause.text for clause in clauses_of(caption, "the dog")] == [
+        *("The object passes trees and bushes.", "A bird flies past and comes closer to a cat.")
+    ]
+
+
+def test_what_happens_again_is_counted():
+    how_often = question(["stops once", "stops twice", "stops three times"])
+    caption = "The red ball moves left and stops. Then it sets off to the right and stops again."
+    assert picked(caption, how_often) == "stops twice"
 
 
 @pytest.mark.parametrize(
