@@ -11,11 +11,15 @@ import argparse
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
 from motionatlas_dagster.bench.build.ablation import FULL, Ablation
-from motionatlas_dagster.bench.build.scripted import SCENES, scenes_benchmark
+from motionatlas_dagster.bench.build.scripted import SCENES, scene_questions, scenes_benchmark
+from motionatlas_dagster.bench.checklist import Benchmark, Sample
+from motionatlas_dagster.bench.judge import open_judge
+from motionatlas_dagster.bench.metrics import summarise
+from motionatlas_dagster.bench.scoring import score_captions
 from motionatlas_dagster.cli.console import progress_bars, show, show_table
 from motionatlas_dagster.context import Run
 from motionatlas_dagster.engine.pipeline import build_all
@@ -91,6 +95,15 @@ def on_new_scenes(run: Run, first_seed: int) -> Iterator[tuple[str, dict[int, st
     yield FULL, {truths[row.entity_id].seed: row.text for row in narratives}, folder
 
 
+def accuracy(run: Run, captions: dict[int, str], truths: list[Truth]) -> str:
+    """On the questions that the `scenes` benchmark would ask of these scenes."""
+    samples = tuple(Sample(truth.seed, truth.video, Path(truth.video), "{}") for truth in truths)
+    benchmark, context = Benchmark(samples, tuple(chain(*map(scene_questions, truths)))), run.context({})
+    score = summarise(score_captions(benchmark, captions, open_judge(context.model("judge"), context.prompts)))
+    interval = f"{score.accuracy:.1%} ({score.accuracy_low:.1%} to {score.accuracy_high:.1%})"
+    return f"{interval}: {score.correct} right, {score.wrong} wrong, {score.miss} unanswered"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--list", action="store_true", help="Print each narrative with its mark.")
@@ -108,10 +121,11 @@ def main() -> None:
             invented = sum(marks[truth.seed] == "wrong" for truth in truths if not has_direction(truth))
             shares = (f"{counts[name]} ({counts[name] / len(directed):.1%})" for name in ("right", "wrong", "unstated"))
             rows.append([arm, len(directed), *shares, f"{invented} of {len(truths) - len(directed)}"])
+            rows[-1].append(accuracy(run, captions, truths))
             for truth in truths if arguments.list else ():
                 ways = [[way for way, axis in AXES.items() if e.scripted.get(axis) == way] for e in truth.events]
                 show(f"{arm} {truth.seed} {truth.plot} {ways} {marks[truth.seed]}: {captions[truth.seed]}")
-    show_table(["engine", "scenes", "right", "wrong", "unstated", "direction given where there is none"], rows)
+    show_table(["engine", "scenes", "right", "wrong", "unstated", "direction where there is none", "checklist"], rows)
 
 
 if __name__ == "__main__":
