@@ -29,7 +29,7 @@ from motionatlas_dagster.store.table import Item
 @stage(
     reads=[VERDICTS, CONFIRMATIONS, STATEMENTS, ROLLOUTS, EVENTS, MEASUREMENTS, MOMENTS, *CAST_TABLES],
     writes=[EVENT_CAPTIONS, EVENT_SENTENCES],
-    version=6,
+    version=7,
 )
 def event_captions(context: StageContext) -> Work:
     """Each event's checked caption. No model writes it, so a claim that lost its verdict cannot come back."""

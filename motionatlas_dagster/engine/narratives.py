@@ -48,7 +48,7 @@ from motionatlas_dagster.store.table import Item
     writes=[NARRATIVES, NARRATIVE_SENTENCES, NARRATIVE_CLAUSES, STRUCK_SENTENCES, MENTIONS],
     settings=["caption.enabled", "caption.paper_prompts"],
     models=["editor"],
-    version=9,
+    version=10,
 )
 def narratives(context: StageContext) -> Work:
     """One narrative for each entity, in time order, with what each sentence rests on."""

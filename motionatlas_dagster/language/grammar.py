@@ -11,10 +11,6 @@ _TWO_THINGS = re.compile(rf"(?:^| )(?!(?:{COLOUR}) )[\w-]+ and (?:(?:its|the|an?
 _MANY = re.compile(r"(?:[^sui']s|people|men|children|geese|mice|cattle|^they)$")
 _HE = re.compile(r"(?:\bman|[^ou]man|boy|guy|father)$")
 _SHE = re.compile(r"(?:woman|girl|lady|mother)$")
-_SOMEONE = re.compile(
-    r"(?:person|human|child|kid|baby|toddler|athlete|gymnast|ist|pedestrian|musician|dancer|boarder|skater|surfer"
-    r"|\b(?:ski|div|rid|play|runn|sprint|walk|swimm|climb|hik|jogg|bik|work)er)$"
-)
 _PERSON_OR_THING = re.compile(r"[eo]r$")
 
 
@@ -35,12 +31,13 @@ class Referent:
     def pronoun(cls, subject: str) -> Self:
         """Or a short name, where the noun could be a person's or a thing's, as "the boxer" could."""
         head = _head(subject)
-        if _TWO_THINGS.search(head) or _MANY.search(head) or _SOMEONE.search(head):
-            return cls("they", "them", True)
-        if _SHE.search(head):
+        many = _TWO_THINGS.search(head) or _MANY.search(head)
+        if not many and _SHE.search(head):
             return cls("she", "her", False)
-        if _HE.search(head):
+        if not many and _HE.search(head) and is_person(head):
             return cls("he", "him", False)
+        if many or is_person(head):
+            return cls("they", "them", True)
         return cls(again(subject), again(subject), False) if _PERSON_OR_THING.search(head) else cls("it", "it", False)
 
     def agreeing(self, predicate: str) -> str:
@@ -54,7 +51,7 @@ class Referent:
 
 def may_be_a_person(label: str) -> bool:
     """An entity with no label may be."""
-    return not label or is_person(named(label)) or Referent.pronoun(named(label)).words != "it"
+    return not label or Referent.pronoun(named(label)).words != "it"
 
 
 def _head(subject: str) -> str:

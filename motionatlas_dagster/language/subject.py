@@ -10,11 +10,12 @@ ENDS_A_NAME = re.compile(
 )
 COLOUR = "black|white|gr[ae]y|silver|brown|red|orange|yellow|gold|green|blue|purple|pink"
 PERSON = re.compile(
-    r"(?:\w*m[ae]n|person|people|boy|girl|child(?:ren)?|kid|baby|toddler|teen(?:ager)?|adult|lady|guy|couple|pedestrian"
+    r"(?:\w*m[ae]n|\w*person|people|\w*boy|\w*girl|child(?:ren)?|kid|baby|toddler|teen(?:ager)?|adult|lady|guy|couple|pedestrian"
     r"|athlete|player|runner|sprinter|jogger|walker|hiker|climber|jumper|swimmer|diver|\w*surfer|skier|skater|\w+boarder"
-    r"|rower|kayaker|rider|biker|driver|\w*cyclist|jockey|gymnast|acrobat|\w*dancer|ballerina|golfer|wrestler|fencer"
-    r"|goalkeeper|referee|worker|farmer|soldier|officer|chef|waiter|doctor|nurse|teacher|student|artist|singer|musician"
-    r"|performer|actor|actress|tourist|passenger|shopper|spectator|mother|father|bride|groom)s?(?<!caiman)(?<!ottoman)"
+    r"|rower|kayaker|rider|biker|driver|jockey|gymnast|acrobat|\w*dancer|ballerina|golfer|wrestler|fencer"
+    r"|goalkeeper|referee|worker|farmer|soldier|officer|chef|waiter|doctor|nurse|teacher|student|singer|musician"
+    r"|performer|actor|actress|\w{3,}ist|passenger|shopper|spectator|\w*mother|\w*father|bride|groom)s?"
+    r"(?<!caiman)(?<!ottoman)"
 )
 FLOURISHES = ("bustling", "serene", "cozy", "vibrant", "mystical", "futuristic", "beautiful", "peaceful")
 PICTURE_OF = re.compile(r"^.*?\b(?:picture|photo|photograph|image|close-up|shot|view|video) of (?:an? |the )?")
