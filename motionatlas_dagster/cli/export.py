@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from motionatlas_dagster.cli import options
-from motionatlas_dagster.cli.console import progress_bars, say, show, show_json
+from motionatlas_dagster.cli.console import counted, progress_bars, say, show, show_json
 from motionatlas_dagster.errors import InputError
 
 LISTED = 10
@@ -19,7 +19,7 @@ def export(
     ] = None,
     out: Annotated[Path | None, options.path("The folder to write. Default: `export` in the workspace.")] = None,
     videos: Annotated[
-        Literal["link", "copy", "none"], typer.Option(help="How the clips get into the export. Links take no space.")
+        Literal["link", "copy", "none"], typer.Option(help="Link the videos, copy them, or leave them out.")
     ] = "link",
     chat: Annotated[bool, typer.Option(help="Also write conversations with rendered frames.")] = True,
     clips: Annotated[
@@ -82,9 +82,10 @@ def export(
     if as_json:
         show_json(asdict(result) | {"out": str(folder)})
     else:
-        counts = f"{result.captions:,} captions, {result.conversations:,} conversations, {result.questions:,} questions"
-        counts += f", {result.groups:,} groups" * bool(result.groups)
+        written = {"caption": result.captions, "conversation": result.conversations, "question": result.questions}
+        counts = ", ".join(counted(count, noun) for noun, count in written.items())
+        counts += f", {counted(result.groups, 'group')}" * bool(result.groups)
         if result.splits:
             counts += f" ({', '.join(f'{name} {count:,}' for name, count in result.splits.items())})"
-        show(f"{folder}: {counts}" + (f", {len(result.failed):,} failures" if result.failed else ""))
+        show(f"{folder}: {counts}" + (f", {counted(len(result.failed), 'failure')}" if result.failed else ""))
     raise typer.Exit(int(bool(result.failed)))

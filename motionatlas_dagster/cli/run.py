@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from motionatlas_dagster.cli import options
-from motionatlas_dagster.cli.console import progress_bars, say, show, show_json
+from motionatlas_dagster.cli.console import counted, progress_bars, say, show, show_json
 from motionatlas_dagster.core.hashing import digest
 from motionatlas_dagster.errors import InputError
 
@@ -25,7 +25,7 @@ def run(
     retry_rejected: options.RetryRejected = False,
     as_json: options.Json = False,
 ) -> None:
-    """Build the sources' assets, doing only the work whose inputs changed."""
+    """Caption the sources. Only the work whose inputs have changed is done again."""
     from motionatlas_dagster.catalog import source_stages
     from motionatlas_dagster.cli.due import run_sources
     from motionatlas_dagster.context import Run
@@ -46,10 +46,11 @@ def run(
         for name in names:
             if (until, name) in report.computed + report.reused:
                 manifest = Tables(workspace.store).manifest(until, {"source": name})
-                show(f"{name}: {manifest.total('counts')['done'] if manifest else 0} entities in {until}")
+                done = manifest.total("counts")["done"] if manifest else 0
+                show(f"{name}: {counted(done, 'entity', 'entities')} in {until}")
         show(
-            f"{len(report.computed)} assets computed, {len(report.reused)} reused, {this.sent} model calls, "
-            f"{report.rejected} rejected, {report.failed} failed."
+            f"{counted(len(report.computed), 'asset')} computed, {len(report.reused)} reused, "
+            f"{counted(this.sent, 'model call')}, {report.rejected} rejected, {report.failed} failed."
         )
         if this.sent and this.billed is None:
             show("The money spent is not known: give the model's price under [prices] in motionatlas.toml.")

@@ -110,7 +110,7 @@ def diff(
 
 
 def restore(source: Source, number: Annotated[int, typer.Argument(help="The version's number.")]) -> None:
-    """Make a version's captions the source's own again, with its settings and prompts. No model is called."""
+    """Make a version the source's current captions, with its settings and prompts. No model is called."""
     from motionatlas_dagster.engine.restore import restore as bring_back
     from motionatlas_dagster.engine.versions import version_numbered
 
