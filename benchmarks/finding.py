@@ -71,13 +71,15 @@ def tracks_in(clip: Clip, kept: Path | None, spent: Counter[str]) -> list[Track]
         if file:
             file.write_text(json.dumps({"spans": spans, "seen": {f: list(map(astuple, s)) for f, s in seen.items()}}))
     clock.append(time.process_time())
-    tracks = [each.track for span in spans for each in find_tracks(clip, span, seen, settings)]
+    finds = [find_tracks(clip, span, seen, settings) for span in spans]
+    for lost in (each for own in finds for each in own.lost):
+        print(f"{clip.path.stem}: could not follow {lost.kind} in frames {lost.first_frame} to {lost.last_frame}")
     for name, (began, ended) in zip(
         ("shots", "detecting", "linking"), pairwise([*clock, time.process_time()]), strict=True
     ):
         spent[name] += ended - began
     spent["cuts"] += len(spans) - 1
-    return tracks
+    return [each.track for own in finds for each in own.found]
 
 
 def moving(clip: Clip, tracks: list[Track]) -> list[tuple[Track, Motion]]:

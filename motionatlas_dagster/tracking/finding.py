@@ -12,7 +12,7 @@ from motionatlas_dagster.tracking.detections import Span, key_frames, spread
 from motionatlas_dagster.tracking.interval import Interval, Move
 from motionatlas_dagster.tracking.linking import Linker
 from motionatlas_dagster.tracking.movers import Stir
-from motionatlas_dagster.tracking.release import Found, released
+from motionatlas_dagster.tracking.release import Finds, released
 from motionatlas_dagster.tracking.settings import DetectSettings
 from motionatlas_dagster.tracking.shots import scaled
 from motionatlas_dagster.tracking.sightings import Sighting, sightings_of
@@ -23,7 +23,7 @@ STEPS_PER_SECOND = 12
 
 def find_tracks(
     clip: Clip, span: Span, detections: Mapping[int, Sequence[Detection]], settings: DetectSettings
-) -> list[Found]:
+) -> Finds:
     """`detections` are by key frame; a frame that shows nothing may be left out."""
     # On the shot's own clock, not even rounding depends on where in a video the shot lies.
     clip = replace(clip, times=(clip.times - clip.times[span[0]]).round(6))

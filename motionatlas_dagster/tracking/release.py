@@ -1,15 +1,18 @@
 """Which trails become tracks: no flicker, no ripple, and no part of something that has a track of its own."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from motionatlas_dagster.media.clip import Clip
 from motionatlas_dagster.media.track import Region, Size, Track
 from motionatlas_dagster.tracking.boxes import Boxes, areas, centres, clipped, grown, inside, iou, moved
-from motionatlas_dagster.tracking.detections import Span
+from motionatlas_dagster.tracking.detections import Span, key_frames
 from motionatlas_dagster.tracking.interval import Move
 from motionatlas_dagster.tracking.settings import DetectSettings
 from motionatlas_dagster.tracking.sightings import Sighting
@@ -36,6 +39,20 @@ class Found:
     score: float
     doubted: bool
     """It was ended because it might have been taken for another."""
+
+
+@dataclass(frozen=True)
+class Lost:
+    """Something that moves was detected for long enough to have a track, but its sightings could not be linked."""
+
+    kind: str
+    first_frame: int
+    last_frame: int
+
+
+class Finds(NamedTuple):
+    found: list[Found]
+    lost: list[Lost]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,19 +84,26 @@ class _Candidate:
     def travel(self, frames: Sequence[int]) -> float:
         return float(np.linalg.norm(np.ptp(centres(np.array([self.scene[frame] for frame in frames])), axis=0)))
 
+    @cached_property
+    def travels(self) -> bool:
+        length = float(np.median(np.sqrt(areas(np.array([self.scene[key] for key in self.seen])))))
+        return self.travel(list(self.seen)) > LEAST_TRAVEL * length
+
 
 def released(
     trails: Sequence[Trail], cameras: Mapping[int, Move], clip: Clip, span: Span, size: Size, settings: DetectSettings
-) -> list[Found]:
-    """In the order in which they appear, and from left to right."""
-    candidates = (_Candidate(trail, _boxes(trail, clip, size), cameras, settings.threshold) for trail in trails)
+) -> Finds:
+    """Tracks are in the order in which they appear, and from left to right."""
+    candidates = [_Candidate(trail, _boxes(trail, clip, size), cameras, settings.threshold) for trail in trails]
     sound = [each for each in candidates if _is_sound(each, clip, span, settings)]
     kept: list[_Candidate] = []
     for each in sorted(sound, key=lambda each: -sum(map(areas, each.boxes.values())) * (1 + each.detected)):
         if not _is_part(each, kept):
             kept.append(each)
     kept.sort(key=lambda each: (min(each.boxes), each.boxes[min(each.boxes)][0]))
-    return [_found(each, clip, size, settings.labels) for each in kept]
+    scraps = [each for each in candidates if each.seen and each not in sound and not _is_part(each, kept)]
+    found = [_found(each, clip, size, settings.labels) for each in kept]
+    return Finds(found, list(_lost(scraps, clip, span, settings)))
 
 
 def _boxes(trail: Trail, clip: Clip, size: Size) -> dict[int, Boxes]:
@@ -96,14 +120,9 @@ def _is_sound(candidate: _Candidate, clip: Clip, span: Span, settings: DetectSet
     seen, votes = candidate.seen, candidate.trail.votes
     if len(sure := [key for key, each in seen.items() if each.sure]) < 2:
         return False
-    length = float(np.median(np.sqrt(areas(np.array([candidate.scene[key] for key in seen])))))
-    travels = candidate.travel(list(seen)) > LEAST_TRAVEL * length
     # One that is never in the open may be a box round two things, and one that stays put a trick of the light.
-    suspect = not travels or np.median([each.covered for each in seen.values()]) > CROWDED
-    shortest = min(
-        settings.min_seconds * (2 if suspect else 1), (clip.time_at(span[1] - 1) - clip.time_at(span[0])) / 2
-    )
-    if clip.time_at(sure[-1]) - clip.time_at(sure[0]) < shortest - 0.05:
+    suspect = not candidate.travels or np.median([each.covered for each in seen.values()]) > CROWDED
+    if not _lasts(sure, settings.min_seconds * (2 if suspect else 1), clip, span):
         return False
     if settings.labels and sum(votes[name] for name in settings.labels) < OF_CLASS * votes.total():
         return False
@@ -111,7 +130,26 @@ def _is_sound(candidate: _Candidate, clip: Clip, span: Span, settings: DetectSet
     scored = sum(score >= settings.threshold for score in candidate.scores)
     # Parallax and waves give a mover now and then, and flow would join those up.
     looks = 1 + (clip.time_at(sure[-1]) - clip.time_at(sure[0])) * min(settings.fps, clip.fps)
-    return candidate.detected or (travels and (scored >= max(3, 0.3 * looks) or moving >= max(3, 0.7 * looks)))
+    often = scored >= max(3, 0.3 * looks) or moving >= max(3, 0.7 * looks)
+    return candidate.detected or (candidate.travels and often)
+
+
+def _lasts(frames: Sequence[int], seconds: float, clip: Clip, span: Span) -> bool:
+    """For so long, or for half the shot."""
+    shortest = min(seconds, (clip.time_at(span[1] - 1) - clip.time_at(span[0])) / 2)
+    return clip.time_at(frames[-1]) - clip.time_at(frames[0]) >= shortest - 0.05
+
+
+def _lost(scraps: Sequence[_Candidate], clip: Clip, span: Span, settings: DetectSettings) -> Iterator[Lost]:
+    """Runs of key frames, each of which has a scrap of one class that moves."""
+    seen_in: dict[str, set[int]] = defaultdict(set)
+    for each in scraps:
+        if each.detected and (each.travels or any(sighting.moving for sighting in each.seen.values())):
+            seen_in[each.trail.kind].update(each.seen)
+    for kind in sorted(seen_in.keys() & (settings.labels or seen_in)):
+        for seen, run in groupby(key_frames(clip, span, settings.fps), seen_in[kind].__contains__):
+            if seen and len(frames := list(run)) > 2 and _lasts(frames, settings.min_seconds, clip, span):
+                yield Lost(kind, frames[0], frames[-1])
 
 
 def _is_part(part: _Candidate, wholes: Sequence[_Candidate]) -> bool:

@@ -14,6 +14,11 @@ def along(kind, x, y, dx, frames, dy=0, since=0):
     return kind, {since + n: (round(x + dx * n), round(y + dy * n)) for n in range(frames)}
 
 
+def darting(kind, frames):
+    """From side to side, too far in half a second for its sightings to be linked."""
+    return kind, {n: (round(116 + 105 * np.cos(np.pi * n / 4)), 50) for n in range(frames)}
+
+
 def scene(seed, frames, things, pan=0):
     """Each thing is a kind and its corner by frame, in the picture. The later ones pass in front."""
     chance = np.random.default_rng(seed)

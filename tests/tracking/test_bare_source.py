@@ -20,7 +20,7 @@ from motionatlas_dagster.workspace.settings import Overrides
 from tests.command import Command
 from tests.engine.clips import write_source
 from tests.sources.fixtures import mask, save
-from tests.tracking.bare import along, scene, write
+from tests.tracking.bare import along, darting, scene, write
 
 SOURCE = {"source": "clips"}
 SMALL = ("caption.enabled=false", "detect.max_pixels=36864")
@@ -236,3 +236,14 @@ def test_a_mark_is_followed_only_within_the_time_range(tmp_path, tracker):
     given = {"home": tmp_path / "home", "settings": SMALL}
     result = motionatlas_dagster.caption(video, box=(42, 50, 24, 24), start=0.5, end=1.5, **given)
     assert result.tracks["clip:1"].span == (4, 12) and result.tracks["clip:1"].regions[11].box[0] == 98
+
+
+def test_a_thing_that_could_not_be_followed_is_a_rejection_and_the_rest_goes_on(bench):
+    write(bench.videos / "a.mp4", scene(5, 25, [darting("dog", 25), along("cat", 10, 115, 6, 25)]))
+    bench.add()
+    bench.build()
+    assert bench.spans() == {"a:1": (0, 25)}
+    assert bench.reasons("found_tracks") == {
+        "a:dog@0": "something that moves was detected but could not be followed: dog, from 0.0 to 3.0 s. "
+        "Try a higher detect.fps"
+    }

@@ -6,16 +6,21 @@ import pytest
 from motionatlas_dagster.media.arrays import ArrayClip
 from motionatlas_dagster.tracking.detections import detections_in
 from motionatlas_dagster.tracking.finding import find_tracks
+from motionatlas_dagster.tracking.release import Lost
 from motionatlas_dagster.tracking.settings import DetectSettings
 from motionatlas_dagster.tracking.shots import cuts_in
-from tests.tracking.bare import FPS, SIZE, along, error_of, scene
+from tests.tracking.bare import FPS, SIZE, along, darting, error_of, scene
 
 
-def found_in(pictures, blind=(), **given):
+def finds_in(pictures, blind=(), **given):
     clip, settings = ArrayClip.of(pictures, FPS), DetectSettings(max_pixels=SIZE[0] * SIZE[1], **given)
     span = 0, clip.frame_count
     seen = {frame: found for frame, found in detections_in(clip, [span], settings) if frame not in blind}
     return find_tracks(clip, span, seen, settings)
+
+
+def found_in(pictures, blind=(), **given):
+    return finds_in(pictures, blind, **given).found
 
 
 @pytest.mark.parametrize("pan", [0, 5])
@@ -66,3 +71,13 @@ def test_cuts_are_exact_and_a_pan_a_flash_or_repeated_frames_are_none():
         clip = ArrayClip.of(pictures, FPS)
         assert cuts_in(clip, (0, 48)) == [12, 36]
         assert (cuts_in(clip, (0, 12)), cuts_in(clip, (12, 48))) == ([], [12, 36])
+
+
+def test_what_is_detected_but_cannot_be_followed_is_told_and_a_flicker_is_not(detector):
+    things = [darting("dog", 25), along("cat", 10, 115, 6, 25), along("cat", 200, 5, -6, 5, since=8)]
+    finds = finds_in(scene(5, 25, things))
+    assert [each.label for each in finds.found] == ["cat"]
+    assert finds.lost == [Lost("dog", 0, 24)]
+    assert not finds_in(scene(5, 25, things), labels="cat").lost
+    again = finds_in(scene(5, 25, things), fps=FPS)
+    assert "dog" in [each.label for each in again.found] and not again.lost

@@ -175,7 +175,7 @@ def _detections(
     decodes_video=True,
     bare=True,
     group="finding",
-    version=1,
+    version=2,
 )
 def found_tracks(context: StageContext) -> Work:
     """For a source of bare videos: detections and classless movers linked by flow, and cut where in doubt."""
@@ -194,7 +194,8 @@ def _found_tracks(
     for row in item.rows(DETECTIONS):
         by_frame[row.frame].append(Detection((row.x1, row.y1, row.x2, row.y2), row.score, row.label))
     clip = source.open(segment)
-    found = [each for span in segment.spans for each in find_tracks(clip, span, by_frame, settings)]
+    finds = [find_tracks(clip, span, by_frame, settings) for span in segment.spans]
+    found = [each for own in finds for each in own.found]
     if settings.masks:
         tracks = with_masks(clip, [each.track for each in found], masking)
         found = [replace(each, track=track) for each, track in zip(found, tracks, strict=True)]
@@ -203,6 +204,10 @@ def _found_tracks(
         times = tuple(round(clip.time_at(frame), 4) for frame in range(start, end + 1))
         named = each.label, each.detected_as, each.score, each.doubted
         yield FoundTrackRow(item.id, str(number), start, end, *named, each.track.to_json(), times)
+    for lost in (each for own in finds for each in own.lost):
+        when = f"from {clip.time_at(lost.first_frame):.1f} to {clip.time_at(lost.last_frame):.1f} s"
+        reason = f"something that moves was detected but could not be followed: {lost.kind}, {when}"
+        yield Rejection(f"{item.id}:{lost.kind}@{lost.first_frame}", f"{reason}. Try a higher detect.fps")
     if not found:
         sought = f"no {' or '.join(settings.labels)}" if settings.labels else "nothing"
         yield Rejection(item.id, f"{sought} was found and followed for long enough to caption")
