@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import pairwise
@@ -12,6 +12,7 @@ from motionatlas_dagster.export.samples import Sample
 SUBTITLES = "subtitles"
 LEAST_SECONDS = 1.5
 """Clauses that begin closer together share a cue, so that there is time to read it."""
+DOTS, CLOSERS = "…", " \"')"
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,23 @@ def cues_of(sample: Sample) -> list[Cue]:
     starts = [parts[run[0]].start_time for run in runs] + [sample.end_time]
     for run, (start, following) in zip(runs, pairwise(starts), strict=True):
         by_span[start, min(following, max(parts[n].end_time for n in run))] += run
+    texts = [part.text for part in parts]
+    return [Cue(*span, _said(texts, own)) for span, own in sorted(by_span.items()) if own]
 
-    def words(own: list[int]) -> Iterator[str]:
-        for number in sorted(own):
-            yield from (text := parts[number].text).split()
-            if number + 1 not in (*own, len(parts)) and not text.endswith((".", "!", "?")):
-                yield "…"
 
-    return [Cue(*span, " ".join(words(own))) for span, own in sorted(by_span.items()) if own]
+def _said(clauses: Sequence[str], own: Sequence[int]) -> str:
+    """Dots join a sentence that runs over two cues, so its first part comes last in its own."""
+
+    def goes_on(number: int) -> bool:
+        return 0 <= number < len(clauses) - 1 and not clauses[number].rstrip(CLOSERS).endswith((".", "!", "?"))
+
+    pieces: list[list[str]] = []
+    for number in sorted(own):
+        if not (goes_on(number - 1) and number - 1 in own):
+            pieces.append([DOTS] * goes_on(number - 1))
+        cut = goes_on(number) and number + 1 not in own
+        pieces[-1] += [*clauses[number].removesuffix(",").split(), DOTS] if cut else clauses[number].split()
+    return " ".join(word for piece in sorted(pieces, key=lambda piece: piece[-1:] == [DOTS]) for word in piece)
 
 
 def _parts(sample: Sample) -> tuple[list[Cue], list[int]]:

@@ -103,6 +103,13 @@ def test_a_clause_is_timed_and_subtitled_from_when_it_happens(tmp_path):
     assert [cue[:12] for cue in cues if "sets off" in cue] == [f"00:00:{clause['start_time']:06.3f}"]
 
 
+def test_a_sentence_that_runs_over_two_cues_ends_the_first_and_is_seen_to_go_on():
+    cut = Clause("It moves left,", 0, 4, ""), Clause("stops and turns back.", 4, 9, "")
+    sentences = [TimedSentence("", 0, 9, "", cut), TimedSentence("It is walking.", 0, 4, "", ())]
+    cues = cues_of(SimpleNamespace(start_time=0, end_time=10, sentences=sentences))
+    assert [cue.text for cue in cues] == ["It is walking. It moves left …", "… stops and turns back."]
+
+
 def test_cues_say_each_clause_once_and_one_after_another():
     rng = random.Random(0)
     for _ in range(300):
