@@ -31,7 +31,7 @@ from motionatlas_dagster.workspace.settings import SourceSettings
 
 AXES = {"left": "horizontal", "right": "horizontal", "up": "vertical", "down": "vertical"}
 AXES |= {"nearer": "depth", "farther": "depth"}
-_GOES = r"(?:mov|roll|go|head|travel|driv|slid|drift|float|fl[yi]|bounc|jump|mak\w+ its way)\w*"
+_GOES = r"(?:mov|roll|go|head|travel|driv|slid|drift|float|fl[yi]|bounc|jump|mak\w+ its way)\w*(?: \w+ly)?"
 _US = r"the (?:camera|viewer)"
 _PICTURE = r"(?:frame|screen|image|picture|scene)"
 _NOT_A_HEIGHT = r"(?! (?:and (?:up|down)|(?:an?|the) (?:\w+ )?(?:road|street|path|lane|field|sidewalk)))"

@@ -63,6 +63,19 @@ def test_each_plot_gives_its_relations_whatever_the_camera_does(plot, camera):
     assert expected >= found(first, second, **camera) >= {each for each in expected if each[1] not in in_doubt}
 
 
+@pytest.mark.parametrize("covered", [0.3, 0.6])
+@pytest.mark.parametrize("since", [2, 3])
+def test_one_who_stands_does_not_travel_when_a_passer_by_covers_their_legs(covered, since):
+    """A detector boxes only what it sees."""
+    standing = party("b")
+    times, boxes = standing.trajectory.times, standing.trajectory.boxes.copy()
+    rows = (times > since) & (times < since + 1)
+    boxes[rows, 3] -= covered * (boxes[rows, 3] - boxes[rows, 1])
+    standing = replace(standing, trajectory=replace(standing.trajectory, boxes=boxes))
+    stated = examine([party("a", right=walk(-4, 4), ahead=9.0), standing])
+    assert {each.actor_id for each in stated if not each.ruled_out} == {"a"}
+
+
 def test_the_faster_one_overtakes():
     stated = found({"right": walk(-7, 7)}, {"right": walk(-3, 3), "ahead": 10.9}, eye=4.0)
     assert ("a", "overtakes") in stated

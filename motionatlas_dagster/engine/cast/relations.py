@@ -38,7 +38,7 @@ def relating(context: StageContext) -> bool:
     settings=[*SETTINGS, "relations.most_told"],
     scope="video",
     prerequisites=until_the_pilot_is_full,
-    version=1,
+    version=2,
 )
 def relations(context: StageContext) -> Work:
     """Who approaches, meets, passes, overtakes, follows, goes with or hides whom, judged on the ground."""
