@@ -12,7 +12,8 @@ from motionatlas_dagster.export.samples import Sample
 SUBTITLES = "subtitles"
 LEAST_SECONDS = 1.5
 """Clauses that begin closer together share a cue, so that there is time to read it."""
-DOTS, CLOSERS = "…", " \"')"
+DOTS = "…"
+ENDS = re.compile(r"[.!?。\uff01\uff1f][\"'”\u2019)\]\s]*$")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def _said(clauses: Sequence[str], own: Sequence[int]) -> str:
     """Dots join a sentence that runs over two cues, so its first part comes last in its own."""
 
     def goes_on(number: int) -> bool:
-        return 0 <= number < len(clauses) - 1 and not clauses[number].rstrip(CLOSERS).endswith((".", "!", "?"))
+        return 0 <= number < len(clauses) - 1 and not ENDS.search(clauses[number])
 
     pieces: list[list[str]] = []
     for number in sorted(own):

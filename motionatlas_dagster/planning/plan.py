@@ -84,7 +84,10 @@ def plan(context: Context, pipeline: Mapping[str, StageSpec]) -> Iterator[Step]:
             why = _why(due, [upstream for upstream in flows if upstream in sources and flows[upstream].weights])
             if name == "entities" and footage.seconds and due.built_before:
                 why = "follows found_tracks"
-            entities = unread if unread or due.unread else sum(weights.values()) + due.causes.total() - len(due.open)
+            expected, settled = sum(weights.values()), due.causes.total() - len(due.open)
+            # The captions that are held while their videos are read again are those of the entities expected.
+            overlap = min(weights.get(UNREAD, 0), settled) if stage.holds_over else 0
+            entities = unread if unread or due.unread else expected + settled - overlap
             step = Step(
                 context.partition["source"], name, why, round(entities), asked_anew=due.built_before and flow.anew
             )

@@ -137,7 +137,7 @@ def caption(
         items = list(tables.items([NARRATIVES, EVENTS, EVENT_CAPTIONS, MEASUREMENTS, MOMENTS, RELATIONS], shown))
         names = {row.entity_id: row.name for row in tables.rows(NAMES, shown)}
     if not narratives and not marks.count:
-        reasons = [f"  {item}: {reason}" for item, reason in rejected.items()][:10]
+        reasons = [f"  {item}: {reason}" for item, reason in (rejections | rejected).items()][:10]
         raise InputError("\n".join([f"{clip.path}: nothing that was found could be captioned", *reasons]))
     if not narratives:
         raise InputError("\n".join((rejections | rejected).values()))

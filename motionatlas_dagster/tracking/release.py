@@ -43,7 +43,7 @@ class Found:
 
 @dataclass(frozen=True)
 class Lost:
-    """Something that moves was detected for long enough to have a track, but its sightings could not be linked."""
+    """Something that moves was detected for long enough to have a track, but only in trails too short to keep."""
 
     kind: str
     first_frame: int
@@ -141,10 +141,11 @@ def _lasts(frames: Sequence[int], seconds: float, clip: Clip, span: Span) -> boo
 
 
 def _lost(scraps: Sequence[_Candidate], clip: Clip, span: Span, settings: DetectSettings) -> Iterator[Lost]:
-    """Runs of key frames, each of which has a scrap of one class that moves."""
+    """Runs of key frames, each of which has a short, moving trail of one class."""
     seen_in: dict[str, set[int]] = defaultdict(set)
     for each in scraps:
-        if each.detected and (each.travels or any(sighting.moving for sighting in each.seen.values())):
+        moves = each.travels or any(sighting.moving for sighting in each.seen.values())
+        if each.detected and moves and not _lasts(list(each.seen), settings.min_seconds, clip, span):
             seen_in[each.trail.kind].update(each.seen)
     for kind in sorted(seen_in.keys() & (settings.labels or seen_in)):
         for seen, run in groupby(key_frames(clip, span, settings.fps), seen_in[kind].__contains__):

@@ -110,6 +110,13 @@ def test_a_sentence_that_runs_over_two_cues_ends_the_first_and_is_seen_to_go_on(
     assert [cue.text for cue in cues] == ["It is walking. It moves left …", "… stops and turns back."]
 
 
+@pytest.mark.parametrize("whole", ["It passes a sign, “Stop.”", "它向左移动。", "It halts (twice!)"])
+def test_a_whole_sentence_gets_no_dots_however_it_ends(whole):
+    sentences = [TimedSentence(whole, 0, 4, "", ()), TimedSentence("It stops.", 4, 9, "", ())]
+    cues = cues_of(SimpleNamespace(start_time=0, end_time=10, sentences=sentences))
+    assert [cue.text for cue in cues] == [whole, "It stops."]
+
+
 def test_cues_say_each_clause_once_and_one_after_another():
     rng = random.Random(0)
     for _ in range(300):

@@ -88,6 +88,8 @@ def test_a_folder_of_videos_is_captioned_and_a_threshold_never_detects_again(ben
     assert not bench.command("plan", "--json", *flags).json["computed"]
     changed = bench.command("plan", "--json", *flags, "--set", "detect.threshold=0.8").json
     assert [asset for asset, _ in changed["computed"]][:2] == ["found_tracks", "entities"]
+    due = {step["asset"]: step["entities"] for step in changed["stages"]}
+    assert due["caption_dataset"] == due["narratives"] > 0
 
     (bench.videos / "a.mp4").touch()
     tasks = bench.build("detect.threshold=0.8")
@@ -240,10 +242,16 @@ def test_a_mark_is_followed_only_within_the_time_range(tmp_path, tracker):
 
 def test_a_thing_that_could_not_be_followed_is_a_rejection_and_the_rest_goes_on(bench):
     write(bench.videos / "a.mp4", scene(5, 25, [darting("dog", 25), along("cat", 10, 115, 6, 25)]))
+    write(bench.videos / "alone.mp4", scene(5, 25, [darting("dog", 25)]))
     bench.add()
     bench.build()
     assert bench.spans() == {"a:1": (0, 25)}
-    assert bench.reasons("found_tracks") == {
-        "a:dog@0": "something that moves was detected but could not be followed: dog, from 0.0 to 3.0 s. "
-        "Try a higher detect.fps"
-    }
+    reasons = bench.reasons("found_tracks")
+    assert reasons.keys() == {"a:dog@0", "alone"}
+    assert all("followed for long enough: dog, from 0.0 to 3.0 s. Try a higher" in each for each in reasons.values())
+
+
+def test_one_clip_in_which_nothing_is_captioned_names_what_could_not_be_followed(bench):
+    video = write(bench.videos / "a.mp4", scene(5, 25, [darting("dog", 25), along("cat", 10, 115, 0, 25)]))
+    with pytest.raises(InputError, match=r"(?s)long enough: dog.*too little motion"):
+        motionatlas_dagster.caption(video, settings=SMALL, home=bench.command.home)

@@ -81,3 +81,7 @@ def test_what_is_detected_but_cannot_be_followed_is_told_and_a_flicker_is_not(de
     assert not finds_in(scene(5, 25, things), labels="cat").lost
     again = finds_in(scene(5, 25, things), fps=FPS)
     assert "dog" in [each.label for each in again.found] and not again.lost
+
+
+def test_one_that_was_followed_and_dropped_for_hardly_moving_is_not_lost(detector):
+    assert finds_in(scene(5, 65, [along("dog", 50, 50, 0.9, 18, since=8)])) == ([], [])

@@ -33,6 +33,7 @@ from motionatlas_dagster.tracking.classes import check_labels
 from motionatlas_dagster.tracking.detections import Span, detections_in, frames_in
 from motionatlas_dagster.tracking.finding import find_tracks
 from motionatlas_dagster.tracking.masks import with_masks
+from motionatlas_dagster.tracking.release import Lost
 from motionatlas_dagster.tracking.settings import DetectSettings, TrackSettings, model_identity
 from motionatlas_dagster.tracking.shots import cuts_in
 from motionatlas_dagster.workspace.source import Source
@@ -175,7 +176,7 @@ def _detections(
     decodes_video=True,
     bare=True,
     group="finding",
-    version=2,
+    version=3,
 )
 def found_tracks(context: StageContext) -> Work:
     """For a source of bare videos: detections and classless movers linked by flow, and cut where in doubt."""
@@ -204,13 +205,22 @@ def _found_tracks(
         times = tuple(round(clip.time_at(frame), 4) for frame in range(start, end + 1))
         named = each.label, each.detected_as, each.score, each.doubted
         yield FoundTrackRow(item.id, str(number), start, end, *named, each.track.to_json(), times)
-    for lost in (each for own in finds for each in own.lost):
-        when = f"from {clip.time_at(lost.first_frame):.1f} to {clip.time_at(lost.last_frame):.1f} s"
-        reason = f"something that moves was detected but could not be followed: {lost.kind}, {when}"
-        yield Rejection(f"{item.id}:{lost.kind}@{lost.first_frame}", f"{reason}. Try a higher detect.fps")
-    if not found:
+    lost = {f"{item.id}:{each.kind}@{each.first_frame}": _why_lost(clip, each) for own in finds for each in own.lost}
+    if found:
+        yield from (Rejection(name, reason) for name, reason in lost.items())
+    else:
         sought = f"no {' or '.join(settings.labels)}" if settings.labels else "nothing"
-        yield Rejection(item.id, f"{sought} was found and followed for long enough to caption")
+        yield Rejection(
+            item.id, next(iter(lost.values()), f"{sought} was found and followed for long enough to caption")
+        )
+
+
+def _why_lost(clip: Clip, lost: Lost) -> str:
+    return (
+        f"something that moves was detected, but could not be followed for long enough: {lost.kind}, from "
+        f"{clip.time_at(lost.first_frame):.1f} to {clip.time_at(lost.last_frame):.1f} s. "
+        "Try a higher detect.fps, or a lower detect.min_seconds"
+    )
 
 
 FINDING = in_order((videos, shots, detections, found_tracks))
