@@ -9,7 +9,7 @@ from typing import Any, Self
 from motionatlas_dagster.bench.build.checklists import CHECKLIST_TABLES
 from motionatlas_dagster.bench.catalog import open_exam
 from motionatlas_dagster.bench.contestants import Contestant, Ready, contestant_of, ready_texts
-from motionatlas_dagster.bench.exam import Case, Exam, media_stamp
+from motionatlas_dagster.bench.exam import Case, Exam, contents, media_stamp
 from motionatlas_dagster.bench.judge import Judge, open_judge
 from motionatlas_dagster.bench.metrics import breakdown
 from motionatlas_dagster.bench.tables import BENCHMARK_SCORES, JUDGMENTS, PREDICTIONS, Judged, Prediction, Score
@@ -136,12 +136,13 @@ class Evaluation:
 
     def summing(self) -> Work:
         judged, terms = self.judged(), self._terms(self.predicting.fingerprint.get("prompt"))
+        whole = digest(contents(self.exam.cases))
 
         def work(rows: list[Judged]) -> Iterator[Score]:
             marking = self._terms(None)
-            return (replace(score, terms=terms, marking=marking) for score in breakdown(rows))
+            return (replace(score, terms=terms, marking=marking, benchmark_hash=whole) for score in breakdown(rows))
 
-        unit = Unit("scores", "", digest(terms, [astuple(replace(row, error="")) for row in judged]), judged)
+        unit = Unit("scores", "", digest(terms, whole, [astuple(replace(row, error="")) for row in judged]), judged)
         return Work(work, IN_ITS_UNITS, units=lambda: [unit], partition=self.partition(BENCHMARK_SCORES))
 
     def predictions(self) -> tuple[dict[str, Prediction], dict[str, str]]:
@@ -191,8 +192,7 @@ class Evaluation:
         }
 
     def _terms(self, prompt: object) -> str:
-        asked = sorted((case.id, case.content, sorted(content for _, content in case.questions)) for case in self.cases)
-        return digest(asked, prompt, self._marking)
+        return digest(contents(self.cases), prompt, self._marking)
 
     def _copying(self, texts: dict[str, Ready]) -> Work:
         def work(case: Case) -> Iterator[Prediction]:

@@ -64,6 +64,11 @@ class Exam(Protocol):
         """Raises CallFailed where there is no result."""
 
 
+def contents(cases: Sequence[Case]) -> list[tuple[str, str, list[str]]]:
+    """What is asked, in a form to hash."""
+    return sorted((case.id, case.content, sorted(content for _, content in case.questions)) for case in cases)
+
+
 def media_stamp(media: Path | None) -> str:
     """Cheap, and changes with the files. A mere touch costs a decode, since replies are kept by content."""
     if media is None or not media.exists():

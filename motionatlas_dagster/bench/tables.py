@@ -74,6 +74,8 @@ class Score:
     """A hash of the questions, their masks, the prompts and the judge. Only scores on the same terms compare."""
     marking: str = ""
     """The same without the prompt that asks for a caption, which ready captions do not have."""
+    benchmark_hash: str = ""
+    """Of all the benchmark's questions and masks, also those that `score.max_samples` left out."""
 
 
 _SHOWN = ("benchmark", "checkpoint", "grounding", "frames", "variant")

@@ -115,6 +115,11 @@ def _write_captions(
         write_manifest(folder, labelled)
     result.captions, result.conversations = captions.total(), talks.total()
     result.groups = groups.count
+    if groups.withheld:
+        result.warnings.append(
+            f"this export leaves out {groups.withheld:,} of the groups' narratives: a member's caption was edited or "
+            "rejected, or its track has changed"
+        )
     result.splits = {name: captions[name] for name in SPLITS if captions[name]}
 
 

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from motionatlas_dagster.context import Context
 from motionatlas_dagster.engine.cast.captions import group_captions
+from motionatlas_dagster.engine.cast.tables import GROUP_NARRATIVES
 from motionatlas_dagster.export.parquet import ROWS_A_GROUP, SCHEMA
 from motionatlas_dagster.export.samples import Sample
 from motionatlas_dagster.language.names import mentions
@@ -27,10 +28,13 @@ class GroupFile:
     def __init__(self, folder: Path) -> None:
         self._path, self._rows, self.count = folder / GROUPS_FILE, list[dict[str, object]](), 0
         self._writer: pq.ParquetWriter | None = None
+        self.withheld = 0
 
     def add(self, context: Context, samples: list[Sample]) -> None:
         """The groups to which these samples of one video belong."""
-        self._rows += _rows(context, samples) if samples and samples[0].has_company else ()
+        if samples and samples[0].has_company:
+            self._rows += (rows := list(_rows(context, samples)))
+            self.withheld += _narrated(context, samples) - len(rows)
         if len(self._rows) >= ROWS_A_GROUP:
             self._write()
 
@@ -44,6 +48,12 @@ class GroupFile:
         self._writer = self._writer or pq.ParquetWriter(self._path, GROUP_SCHEMA, compression="zstd")
         self._writer.write_table(pa.Table.from_pylist(self._rows, GROUP_SCHEMA))
         self.count, self._rows = self.count + len(self._rows), []
+
+
+def _narrated(context: Context, samples: list[Sample]) -> int:
+    exported, videos = {each.entity.entity_id for each in samples}, {each.entity.video for each in samples}
+    groups = (row for video in videos for row in context.tables.rows(GROUP_NARRATIVES, context.partition, video))
+    return sum(not exported.isdisjoint(group.entity_ids) for group in groups)
 
 
 def _rows(context: Context, samples: list[Sample]) -> Iterator[dict[str, object]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import duckdb
@@ -10,10 +10,7 @@ import polars as pl
 from scipy.stats import binomtest
 
 from motionatlas_dagster.bench.build.pipeline import PIPELINE as CHECKLIST
-from motionatlas_dagster.bench.build.tables import MCQ_CHECKLISTS
-from motionatlas_dagster.bench.tables import BENCHMARK_SCORES, PREDICTIONS, Score
 from motionatlas_dagster.config.engine import FilterSettings
-from motionatlas_dagster.core.hashing import digest
 from motionatlas_dagster.engine.finding.stages import FINDING
 from motionatlas_dagster.engine.pipeline import PIPELINE
 from motionatlas_dagster.engine.reviews.waiting import decisions_waiting
@@ -32,8 +29,6 @@ from motionatlas_dagster.warehouse.sql_models import sql_models
 
 STEPS = ("entities", "motion", "filtered_clips", "events", "rollouts", "verdicts", "narratives", "caption_dataset")
 """The funnel shows these, and any other stage that lost an entity."""
-_USUAL = ("", "default", "ready", "0", "stored")
-"""A score's variant, grounding, frames or roles that say nothing."""
 
 
 @dataclass(frozen=True)
@@ -82,19 +77,6 @@ class Cost:
     output_tokens: int
     usd: float | None
     """None where any reply has no price."""
-
-
-@dataclass(frozen=True)
-class Board:
-    """Scores on the same questions by the same judge. Best first; incomplete ones last."""
-
-    benchmark: str
-    conditions: dict[str, str]
-    """What they all share. The name of each score says what sets it apart, such as its frames."""
-    metric: str
-    scores: list[tuple[str, Score]]
-    questions_now: int | None
-    """How many the checklist of that name has, where it is not the number that these were scored on."""
 
 
 def without_places(text: str) -> str:
@@ -217,38 +199,3 @@ def costs(tables: Tables, sources: Sequence[str]) -> list[Cost]:
         Cost(*group, n["replies"], n["input_tokens"], n["output_tokens"], dollars[group]) for group, n in totals.items()
     ]
     return sorted(found, key=lambda cost: (-(cost.usd or 0), -cost.input_tokens - cost.output_tokens))
-
-
-def leaderboards(tables: Tables) -> list[Board]:
-    groups: dict[tuple[str, str, str], list[tuple[dict[str, str], Score]]] = defaultdict(list)
-    for manifest in tables.manifests(BENCHMARK_SCORES.stage):
-        labels = dict(manifest.partition) | {"variant": _against_defaults(tables, manifest.partition)}
-        for score in tables.rows(BENCHMARK_SCORES, manifest.partition):
-            if score.scope == "overall":
-                marked = digest(score.marking or score.terms, score.total, labels["judge"], labels["roles"])
-                groups[labels["benchmark"], marked, "accuracy" if score.f1 is None else "f1"].append((labels, score))
-    return [_board(tables, benchmark, metric, scores) for (benchmark, _, metric), scores in groups.items()]
-
-
-def _board(tables: Tables, benchmark: str, metric: str, scores: Sequence[tuple[dict[str, str], Score]]) -> Board:
-    names = [name for name in scores[0][0] if name not in ("benchmark", "checkpoint")]
-    shared = {name: scores[0][0][name] for name in names if len({labels[name] for labels, _ in scores}) == 1}
-    named = []
-    for labels, score in scores:
-        own = [name for name in names if name not in shared and labels[name] not in _USUAL]
-        view = ", ".join(f"{labels[name]} frames" if name == "frames" else labels[name] for name in own)
-        named.append((labels["checkpoint"] + (f" ({view})" if view else ""), score))
-    named.sort(key=lambda pair: (not pair[1].complete, -(getattr(pair[1], metric) or 0), pair[0]))
-    checklist = tables.manifest(MCQ_CHECKLISTS.stage, {"source": benchmark})
-    now = checklist.total("rows")[MCQ_CHECKLISTS.name] if checklist else None
-    conditions = {name: value for name, value in shared.items() if value not in _USUAL}
-    return Board(benchmark, conditions, metric, named, None if now == named[0][1].total else now)
-
-
-def _against_defaults(tables: Tables, partition: Mapping[str, str]) -> str:
-    """A local model's variant names its caption limit unless that is 256. At the default, it joins remote models."""
-    shown = next(tables.rows(PREDICTIONS, {name: partition[name] for name in PREDICTIONS.partition_columns}), None)
-    parts = set(partition["variant"].split(",")) - {"default", "max_new_tokens=1024"}
-    if shown and shown.model.startswith("local:") and "max_new_tokens=" not in partition["variant"]:
-        parts.add("max_new_tokens=256")
-    return ",".join(sorted(parts)) if parts else "default"

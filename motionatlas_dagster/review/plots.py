@@ -15,7 +15,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
-from motionatlas_dagster.review.findings import Board, Cost, MotionScores, Referee, Step
+from motionatlas_dagster.review.boards import Board
+from motionatlas_dagster.review.findings import Cost, MotionScores, Referee, Step
 
 BLUE, GREEN, AMBER, RED, PURPLE, GREY, INK = "#2563c9", "#17794a", "#d98a1f", "#bd2c2c", "#7446c2", "#aab1bc", "#1c2330"
 _STYLE = {

@@ -18,6 +18,7 @@ from motionatlas_dagster.engine.tables import CAPTION_DATASET, ENTITIES, TRACKS,
 from motionatlas_dagster.errors import InputError, MotionAtlasError
 from motionatlas_dagster.media.track import Track
 from motionatlas_dagster.review import findings, plots
+from motionatlas_dagster.review.boards import checklist_hashes, leaderboards
 from motionatlas_dagster.review.diff import Diff, Pair, rows_of
 from motionatlas_dagster.review.playback import reel
 from motionatlas_dagster.review.sample import estimate
@@ -55,11 +56,18 @@ def report_html(workspace: Workspace, sources: Sequence[str], examples: int) -> 
     """`examples`: how many clips of each source to embed."""
     tables = Tables(workspace.store)
     sections = [_source(workspace, Snapshot(tables, name), examples) for name in sources]
-    boards, costs = findings.leaderboards(tables), findings.costs(tables, sources)
+    boards, costs = leaderboards(tables), findings.costs(tables, sources)
     if not boards and not any(section["steps"] for section in sections):
         raise InputError(f"{workspace.home}: there is nothing to report yet. Build something: motionatlas run")
     return _page(
-        "report.html", sources=sections, boards=boards, costs=costs, plots=plots, support=_SUPPORT, verdicts=_VERDICTS
+        "report.html",
+        sources=sections,
+        boards=boards,
+        checklists=checklist_hashes(workspace, boards),
+        costs=costs,
+        plots=plots,
+        support=_SUPPORT,
+        verdicts=_VERDICTS,
     )
 
 

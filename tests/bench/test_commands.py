@@ -11,7 +11,7 @@ import pytest
 from motionatlas_dagster.cli.app import main
 from motionatlas_dagster.models.local import LocalBackend
 from motionatlas_dagster.models.protocol import Reply
-from motionatlas_dagster.review.findings import leaderboards
+from motionatlas_dagster.review.boards import leaderboards
 from motionatlas_dagster.store.tables import Tables
 from motionatlas_dagster.warehouse import database as warehouse
 from tests.bench.kit import OPTIONS, Bench, evaluate, outcomes, reading_judge

@@ -6,7 +6,7 @@ from motionatlas_dagster.bench.tables import PREDICTIONS
 from motionatlas_dagster.errors import InputError
 from motionatlas_dagster.models.local import LocalBackend
 from motionatlas_dagster.models.protocol import Reply
-from motionatlas_dagster.review.findings import leaderboards
+from motionatlas_dagster.review.boards import leaderboards
 from motionatlas_dagster.store.tables import Tables
 from motionatlas_dagster.warehouse import database as warehouse
 from tests.bench.kit import evaluate, outcomes

@@ -152,7 +152,7 @@ def test_the_review_page_is_given_the_group_of_each_member(run):
 
 
 @pytest.mark.parametrize(("action", "edit"), [("reject", None), ("edit", Content("It waits.")), ("accept", None)])
-def test_a_groups_narrative_is_released_only_while_no_members_is_edited_or_rejected(run, action, edit):
+def test_a_groups_narrative_is_released_only_while_no_members_is_edited_or_rejected(run, action, edit, tmp_path):
     def examples():
         list((context := run.context({"recipe": "r"})).build_prerequisites([(training_mixture, context.partition)]))
         return {row.example_id for row in context.tables.rows(MIXTURE, context.partition)}
@@ -163,6 +163,10 @@ def test_a_groups_narrative_is_released_only_while_no_members_is_edited_or_rejec
     service.decide("toys", "red", "narrative", "red", seen, action, edit)
     build_all(context := run.context(SOURCE))
     assert len(list(group_captions(context.tables, SOURCE, "visit.mp4"))) == (action == "accept")
+    if action != "reject":
+        exported = export(run, ["toys"], tmp_path / "out", Options("link", False, False, False, False, None, None))
+        warned = sum("leaves out 1 of the groups" in warning for warning in exported.warnings)
+        assert (exported.groups, warned) == ((1, 0) if action == "accept" else (0, 1))
     if action == "edit":
         with pytest.raises(SetupError, match=r"data\.together has no usable row"):
             examples()

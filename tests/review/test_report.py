@@ -10,6 +10,7 @@ from motionatlas_dagster.context import Run
 from motionatlas_dagster.engine.tables import ROLLOUTS
 from motionatlas_dagster.errors import CallFailed
 from motionatlas_dagster.review import findings
+from motionatlas_dagster.review.boards import leaderboards
 from motionatlas_dagster.review.report import report_html
 from motionatlas_dagster.review.snapshot import Snapshot
 from motionatlas_dagster.runner.work import Stage, Unit
@@ -67,7 +68,7 @@ def test_the_threshold_shown_is_the_one_that_the_run_used(home):
 def test_only_comparable_scores_share_a_board_and_an_incomplete_one_comes_last(home):
     for arguments in (("weak", 2), ("strong", 6), ("partial", 8, 2), ("elsewhere", 9, 0, "other")):
         store_score(home, *arguments)
-    boards = findings.leaderboards(Tables(home.workspace.store))
+    boards = leaderboards(Tables(home.workspace.store))
     assert {board.conditions["judge"]: [name for name, _ in board.scores] for board in boards} == {
         "judge": ["strong", "weak", "partial"],
         "other": ["elsewhere"],
@@ -98,15 +99,32 @@ def test_a_report_needs_something_to_show_and_a_file_to_go_to(home, tmp_path):
     assert "ends in .html" in home.command("report", "--out", home.workspace.settings_file, code=2).err
 
 
-def test_scores_on_the_same_questions_and_judge_share_a_board_whatever_they_were_shown(home, client):
+def test_scores_on_the_same_questions_and_judge_share_a_board_whatever_they_were_shown(home):
     home.command("score", "toys", "--model", "narratives")
     home.command("score", "toys", "--model", home.server.model("openai"), "--set", "score.frames=2")
-    (board,) = findings.leaderboards(Tables(home.workspace.store))
+    (board,) = leaderboards(Tables(home.workspace.store))
     assert sorted(name for name, _ in board.scores) == ["narratives", "openai-simulated (first_mask, 2 frames)"]
-    assert (board.conditions.keys(), board.questions_now) == ({"judge"}, None)
-    client.decide("toy0", client.subjects("toy0", "question")[0], "reject")
+    assert board.conditions.keys() == {"judge"}
+
+
+@pytest.mark.parametrize("action", ["accept", "reject", "edit"])
+def test_a_score_is_out_of_date_once_a_question_is_dropped_or_reworded(home, client, action):
+    def warned():
+        return "has changed since the score of narratives." in report_html(home.workspace, ["toys"], 0)
+
+    home.command("score", "toys", "--model", "narratives")
+    question = client.subjects("toy0", "question")[0]
+    edit = question["content"] | {"text": "Which way does it go?"} if action == "edit" else None
+    client.decide("toy0", question, action, edit)
     home.build()
-    assert f"the checklist now has {board.scores[0][1].total - 1} questions" in report_html(home.workspace, ["toys"], 0)
+    assert warned() == (action != "accept")
+    home.command("score", "toys", "--model", "narratives")
+    assert not warned()
+
+
+def test_a_score_on_some_of_the_samples_is_not_out_of_date(home):
+    home.command("score", "toys", "--model", "narratives", "--set", "score.max_samples=1")
+    assert "Out of date" not in report_html(home.workspace, ["toys"], 0)
 
 
 def test_losses_are_counted_by_reason(home):
