@@ -46,8 +46,8 @@ def symmetric(by_video: Sums, statistic: Statistic, most: float = 1.0) -> Estima
     value, variance, videos = _jackknife(by_video, statistic)
     if value is None or variance is None:
         return Estimate(value)
-    if variance <= 1e-15 and abs(value) > 1e-12:
-        # A few videos that all differ alike prove little. By Wilson's bound, this share could lie at either extreme.
+    if variance <= 1e-15:
+        # Videos that all differ alike, or all tie, prove little. By Wilson's bound, this share could be at an extreme.
         unseen = 1 / (1 + videos / _quantile(videos) ** 2)
         return Estimate(value, value - unseen * (most + value), value + unseen * (most - value))
     reach = _quantile(videos) * math.sqrt(variance)

@@ -47,7 +47,7 @@ def no_regression(context: Context) -> CheckResult:
     settings=["score", "models.local", "checkpoints"],
     prerequisites=_scores_of_the_base,
     warnings=[no_regression],
-    version=1,
+    version=2,
 )
 def checkpoint_gains(context: StageContext) -> Work:
     """The checkpoint's score less its base's, paired by question. A run scores the base first, if it has not been."""

@@ -63,6 +63,11 @@ def test_a_few_videos_that_all_differ_alike_are_no_proof_of_a_difference(videos,
     assert (found.value, found.low, found.high) == pytest.approx((1, low, 1), abs=1e-3)
 
 
+def test_videos_that_all_tie_are_no_proof_of_equality():
+    found = paired_difference(rows(*["cw"] * 10), rows(*["wc"] * 10)).metrics["accuracy"]
+    assert (found.value, found.low, found.high) == pytest.approx((0, -0.3385, 0.3385), abs=1e-3)
+
+
 def test_a_question_that_failed_on_one_side_is_left_out_of_both():
     found = paired_difference(rows("cf", "cc"), rows("cw", "fc"))
     assert (found.questions, found.left_out, found.metrics["accuracy"].value) == (2, 2, 0)
